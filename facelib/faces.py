@@ -1,0 +1,122 @@
+"""A set of labelled face images."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .solvers.linalg import unit_columns
+
+
+class Faces:
+    """Grey images of one size, and who is in each.
+
+    Parameters
+    ----------
+    images : (n, h, w), integers from 0 to 255 or floats in [0, 1]; kept as floats in [0, 1]
+    labels : (n,), the person in each image
+    names : (n,), each image's file; by default its position
+    cropped : whether the faces were cut out of larger photos
+
+    `faces[mask]` selects images. `faces + newcomers` joins two sets; if one is labelled by
+    numbers and the other by text, all labels become text.
+    """
+
+    def __init__(
+        self,
+        images: ArrayLike,
+        labels: ArrayLike,
+        names: ArrayLike | None = None,
+        cropped: bool = False,
+    ) -> None:
+        pixels = np.asarray(images)
+        if pixels.ndim != 3:
+            raise ValueError(
+                f"images must be grey, of shape (n, height, width), not {pixels.shape}; "
+                "reshape vectors, and average a colour axis away"
+            )
+        white = 255 if pixels.dtype.kind in "iu" else 1
+        if not np.isfinite(pixels).all():
+            raise ValueError("images hold NaN or infinity; repair or drop those images")
+        if pixels.size and (pixels.min() < 0 or pixels.max() > white):
+            raise ValueError(
+                "images must be integers from 0 to 255 or floats in [0, 1], but these run from "
+                f"{pixels.min():g} to {pixels.max():g}; divide them by the level of white"
+            )
+        self.images = np.divide(pixels, white, dtype=float, order="C")
+        self.labels = np.array(labels)
+        self.names = np.array(range(len(pixels)) if names is None else names, dtype=str)
+        self.cropped = cropped
+        for what, values in [("labels", self.labels), ("names", self.names)]:
+            if values.shape != (len(pixels),):
+                raise ValueError(
+                    f"{len(pixels)} images need {what} of shape ({len(pixels)},), "
+                    f"not {values.shape}"
+                )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(height, width) of each image."""
+        return self.images.shape[1], self.images.shape[2]
+
+    @property
+    def people(self) -> np.ndarray:
+        """(K,) the distinct labels, in the order in which they first appear."""
+        return self.labels[np.sort(np.unique(self.labels, return_index=True)[1])]
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """(n, h·w) one image per row, for estimators."""
+        return self.images.reshape(len(self), self.size[0] * self.size[1])
+
+    @property
+    def columns(self) -> np.ndarray:
+        """(h·w, n) one image per column, scaled to unit length, for formulas."""
+        return unit_columns(self.vectors.T)
+
+    def split(self, per_person: int, seed: int = 0) -> tuple[Faces, Faces]:
+        """Draw `per_person` training images of everyone; return them, and the rest as queries."""
+        if not isinstance(per_person, Integral) or per_person < 1:
+            raise ValueError(f"per_person must be a whole number from 1 up, not {per_person!r}")
+        rng = np.random.default_rng(seed)
+        train = np.zeros(len(self), dtype=bool)
+        for person in self.people:
+            own = np.flatnonzero(self.labels == person)
+            if len(own) <= per_person:
+                raise ValueError(
+                    f"per_person={per_person} needs {per_person + 1} images of everyone, to leave "
+                    f"a query, but person {person} has {len(own)}; ask for fewer, or drop them"
+                )
+            train[rng.permutation(own)[:per_person]] = True
+        return self[train], self[~train]
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, which: Any) -> Faces:
+        rows = np.atleast_1d(np.arange(len(self))[which])
+        return Faces(self.images[rows], self.labels[rows], self.names[rows], self.cropped)
+
+    def __add__(self, other: Faces) -> Faces:
+        if self.size != other.size:
+            raise ValueError(
+                f"cannot join faces of size {self.size} and {other.size}; "
+                f"load the newcomers with size={self.size}"
+            )
+        return Faces(
+            np.concatenate([self.images, other.images]),
+            np.array(self.labels.tolist() + other.labels.tolist()),
+            np.concatenate([self.names, other.names]),
+            self.cropped or other.cropped,
+        )
+
+    def __repr__(self) -> str:
+        origin = "cut out of larger photos" if self.cropped else "not cut out of larger photos"
+        height, width = self.size
+        return (
+            f"Faces({len(self.people)} people, {len(self)} images, {height} x {width} pixels, "
+            f"{origin})"
+        )

@@ -1,0 +1,1 @@
+"""Estimators: the one residual classifier, then one file for each model."""

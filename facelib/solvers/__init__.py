@@ -1,0 +1,1 @@
+"""Plain functions on matrices whose columns are samples."""
