@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 
 from .detection import find_face
-from .images import Size, check_size, to_unit
+from .images import Size, check_size, to_levels
 
 
 def read_arrays(
     path: Path, shape: Size | None, names: tuple[str, str] | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(n, h, w) upright images in [0, 1], and their (n,) labels."""
+    """(n, h, w) upright images as grey levels, and their (n,) labels."""
     matlab = path.suffix.lower() == ".mat"
     try:
         pixels, labels = _choose(dict(_variables(_read(path, matlab))), names)
-        images = to_unit(_samples_first(pixels, len(labels)))
+        images = to_levels(_samples_first(pixels, len(labels)))
         if images.ndim == 2:
             images = _unflatten(images, shape, matlab)
         elif images.ndim == 4 and images.shape[3] == 3:
-            images = (images @ np.float32([0.299, 0.587, 0.114])).clip(0, 1)  # as Pillow weighs RGB
+            images = images @ np.array([0.299, 0.587, 0.114], np.float32)  # RGB to grey
         if images.ndim != 3 or (shape is not None and tuple(shape) != images.shape[1:]):
             raise ValueError(f"each image has shape {images.shape[1:]}, not {shape or '(h, w)'}")
         return images, _tidy(labels)

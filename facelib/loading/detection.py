@@ -13,13 +13,15 @@ from PIL import Image
 from .images import Size
 
 WHOLE = np.array([0.0, 0.0, 1.0, 1.0])
+# Where the face sits in a cut-out: the sides of its square box, mostly background, fall outside.
+CUT_OUT = np.array([-5 / 46, 0, 51 / 46, 1])
 
 
 def find_face(pixels: np.ndarray) -> np.ndarray | None:
-    """The box of the largest face in (h, w) pixels, or None."""
+    """The box of the largest face in (h, w) grey levels, or None."""
     # Look a little past the edges: the detector needs room around a face that fills the frame.
     shape = np.array(pixels.shape)
-    view = WHOLE + np.tile(0.12 * shape.min() / shape[::-1], 2) * [-1, -1, 1, 1]
+    view = WHOLE + np.tile(0.2 * shape.min() / shape[::-1], 2) * [-1, -1, 1, 1]
     for side in (320, 640):
         boxes = _detect(pixels, view, min(side, 2 * max(64, *shape)), minNeighbors=3)
         for box in sorted(boxes, key=area, reverse=True):
@@ -29,20 +31,20 @@ def find_face(pixels: np.ndarray) -> np.ndarray | None:
 
 
 def _refine(pixels: np.ndarray, box: np.ndarray) -> np.ndarray | None:
-    """Look again, closely and at a fixed scale, and average all the windows that hold a face.
+    """Look again, closely and at a fixed scale, and take the median of the windows with a face.
 
     This steadies the crop, which recognition depends on, and weeds out false alarms.
     """
     view = within(box, np.array([-0.3, -0.3, 1.3, 1.3]))
-    windows = _detect(pixels, view, 96, scaleFactor=1.04, minNeighbors=0, minSize=(42, 42))
-    return windows.mean(axis=0) if len(windows) >= 12 else None
+    windows = _detect(pixels, view, 96, scaleFactor=1.04, minNeighbors=0, minSize=(34, 34))
+    return np.median(windows, axis=0) if len(windows) >= 12 else None
 
 
 def _detect(pixels: np.ndarray, view: np.ndarray, side: int, **options: Any) -> np.ndarray:
     """(n, 4) boxes of faces in `view`, searched at `side` pixels along its longer edge."""
     shape = box_shape(view, pixels)
     height, width = np.ceil(shape * side / shape.max()).astype(int)
-    grey = (255 * cut(pixels, view, (height, width))).round().astype(np.uint8)
+    grey = cut(pixels, view, (height, width)).round().astype(np.uint8)
     found = np.reshape(_cascade().detectMultiScale(grey, **options), (-1, 4))
     corners = np.hstack([found[:, :2], found[:, :2] + found[:, 2:]])
     return within(view, corners / [width, height, width, height])

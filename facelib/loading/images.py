@@ -1,4 +1,4 @@
-"""One image file to grey pixels in [0, 1], and pixels to a size."""
+"""One image file to grey levels, and those to a size. Levels are float32, from 0 to 255."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 Size = tuple[int, int]  # height, width
 AUTO_HEIGHT = 56
@@ -31,8 +31,11 @@ def open_image(path: Path) -> Iterator[Image.Image]:
     _register_heic()
     guard, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:
-        with Image.open(path) as image:
+        # Given a path instead, Pillow maps a plain TIFF into memory and garbles a rotated one.
+        with path.open("rb") as file, Image.open(file) as image:
             yield image
+    except UnidentifiedImageError as error:
+        raise UnreadableImage(f"{path}: empty, damaged or not an image") from error
     except Exception as error:  # each decoder fails in its own way
         raise UnreadableImage(f"{path}: {error}") from error
     finally:
@@ -52,17 +55,17 @@ def read_grey(path: Path, side: float = np.inf) -> np.ndarray:
         factor = max(1, int(min(image.size) / side))
         if image.mode[0] in "IF":  # more than 8 bits, which convert("L") would clip
             sixteen_bits = "16" in image.mode or (image.format, image.mode) == ("PPM", "I")
-            pixels = to_unit(np.asarray(image), white=65535 if sixteen_bits else None)
+            pixels = to_levels(np.asarray(image), white=65535 if sixteen_bits else None)
             return np.asarray(Image.fromarray(pixels).reduce(factor))
         if image.has_transparency_data:  # what lies under a clear pixel is arbitrary
             image = Image.alpha_composite(
                 Image.new("RGBA", image.size, "white"), image.convert("RGBA")
             )
-        return to_unit(np.asarray(image.convert("L").reduce(factor)), white=255)
+        return np.asarray(image.convert("L").reduce(factor), dtype=np.float32)
 
 
-def to_unit(pixels: np.ndarray, white: int | None = None) -> np.ndarray:
-    """Scale to [0, 1]. Unless given, white is the first of 1, 255 and 65535 that fits."""
+def to_levels(pixels: np.ndarray, white: int | None = None) -> np.ndarray:
+    """Scale to 0-255. Unless given, white is the first of 1, 255 and 65535 that fits."""
     if white is None:
         # Earlier resampling may have overshot black and white a little.
         low, high = float(pixels.min()), float(pixels.max())
@@ -72,7 +75,7 @@ def to_unit(pixels: np.ndarray, white: int | None = None) -> np.ndarray:
                 f"values from {low:g} to {high:g} are not grey levels; undo any centring, "
                 "remove any NaN, and scale them to run from 0 to 1 or 255"
             )
-    return (pixels.astype(np.float32) / white).clip(0, 1)
+    return (pixels.astype(np.float32) / (white / 255)).clip(0, 255)
 
 
 def choose_size(size: Size | Literal["auto"] | None, shapes: Sequence[Sequence[float]]) -> Size:
@@ -95,5 +98,6 @@ def check_size(size: Size | str, name: str) -> Size:
 
 
 def resize(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """Stretch (h, w) pixels to `size`; each new pixel is the average of those it covers."""
-    return np.asarray(Image.fromarray(pixels).resize(size[::-1], Image.Resampling.BOX))
+    """Stretch (h, w) levels to `size` by area averaging, and scale them to [0, 1]."""
+    resized = Image.fromarray(pixels).resize(size[::-1], Image.Resampling.BOX)
+    return (np.asarray(resized, dtype=float) / 255).clip(0, 1)

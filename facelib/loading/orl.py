@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 
 from ..faces import Faces
-from .images import Size, choose_size, resize, to_unit
+from .images import Size, choose_size, resize
 
 
 def load_orl(size: Size | None = (56, 46)) -> Faces:
@@ -16,7 +16,7 @@ def load_orl(size: Size | None = (56, 46)) -> Faces:
     """
     size = choose_size(size, [(112, 92)])
     with (files("facelib") / "data/orl.npz").open("rb") as file:
-        images = to_unit(np.load(file)["images"].reshape(400, 112, 92), white=255)
+        images = np.load(file)["images"].reshape(400, 112, 92).astype(np.float32)
     names = [f"s{person}/{shot}.pgm" for person in range(1, 41) for shot in range(1, 11)]
     labels = [name.split("/")[0] for name in names]
     return Faces([resize(image, size) for image in images], labels, names)

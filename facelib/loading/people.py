@@ -15,7 +15,7 @@ NOBODY = re.compile(
     r"|p\d{7}|\d{3}(apple|canon|nikon|andro|msdcf)",
     re.I,
 )
-LAST_FIELD = re.compile(r"(.+?)(?:[\s_.-]*(\(\d+\))|[\s_.-]+([^\s_.-]+))?")
+LAST_FIELD = re.compile(r"(.+?)(?:[\s_.-]*(\(\d+\))|[\s_.-]+([^\s_.-]+))?$")
 
 
 def infer_labels(files: list[Path]) -> list[str]:
