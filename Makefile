@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+WORKERS ?= 2
+# Jupyter refuses to run as root, as in a container, unless told to.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
+# The workers already fill the cores.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+
+.PHONY: lab test test-browser lint notebooks html benchmark
+
+lab: .venv/with-lab
+	$(BIN)/jupyter lab $(AS_ROOT) --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb
+
+test: .venv/with-lab .venv/with-test
+	$(ONE_THREAD) $(BIN)/python -m pytest -q -n $(WORKERS)
+
+test-browser: .venv/with-lab .venv/with-test .venv/with-browser
+	$(BIN)/python -m pytest -q -m browser tests/browser
+
+lint: .venv/with-lab .venv/with-test .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: .venv/with-lab .venv/with-test
+	$(BIN)/python tools/notebooks.py
+
+html: .venv/with-docs
+	$(BIN)/sphinx-build -q -E -W --keep-going -c docs -d build/doctrees . build/html
+	@echo "Open build/html/index.html"
+
+benchmark: .venv/with-lab .venv/with-test .venv/with-benchmark
+	$(BIN)/python -m benchmarks
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12 ..." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+
+# One stamp for each extra of pyproject.toml, so that a target installs only what it needs.
+.venv/with-%: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[$*]"
+	@touch $@
+
+.NOTPARALLEL:

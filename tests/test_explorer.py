@@ -1,0 +1,116 @@
+import base64
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from PIL import Image
+
+from facelib import plots
+from facelib.explorer import Choice, Explorer, Slider, Toggle
+
+
+@pytest.fixture
+def calls():
+    plt.switch_backend("agg")
+    return []
+
+
+@pytest.fixture
+def explorer(calls):
+    def draw(weight, size, mirror, start):
+        calls.append((weight, size, mirror, start))
+        ax = plots.curves([0, 1], [weight, size])
+        if start == "broken":
+            raise ValueError("no <b>such</b> start")
+        return ax
+
+    return Explorer(
+        draw,
+        weight=Slider("λ<1>", "size & <i>spread</i>", 0.006, 1e-4, 10, log=True),
+        size=Slider("n", "images", 2, 1, 7),
+        mirror=Toggle("mirror"),
+        start=Choice("start", "", "pca", ["pca", "broken"]),
+    )
+
+
+def test_a_move_refits_once_and_changes_the_picture(explorer, calls):
+    first = explorer.picture.value
+    explorer.inputs["size"].value = 7
+    assert calls == [(0.006, 2, True, "pca"), (0.006, 7, True, "pca")]
+    assert explorer.picture.value != first
+
+
+def test_the_reset_button_refits_once(explorer, calls):
+    first = explorer.picture.value
+    for name, value in {"weight": 10, "size": 1, "mirror": False}.items():
+        explorer.inputs[name].value = value
+    calls.clear()
+    explorer.children[0].children[-1].click()
+    assert calls == [(0.006, 2, True, "pca")]
+    assert explorer.picture.value == first
+
+
+def test_an_error_is_shown_as_text_and_raised_until_the_next_good_move(explorer):
+    with pytest.raises(ValueError, match="such"):
+        explorer.inputs["start"].value = "broken"
+    assert "ValueError: no &lt;b&gt;such&lt;/b&gt; start" in explorer.message.value
+    explorer.inputs["start"].value = "pca"
+    assert explorer.message.value == ""
+
+
+def test_only_its_own_figures_are_closed_even_after_an_error(explorer):
+    mine = plt.figure()
+    before = plt.get_fignums()
+    explorer.inputs["size"].value = 3
+    with pytest.raises(ValueError):
+        explorer.inputs["start"].value = "broken"
+    assert plt.get_fignums() == before
+    plt.close(mine)
+
+
+def test_labels_are_text(explorer):
+    label = explorer.children[0].children[0].children[0].value
+    assert "λ&lt;1&gt;" in label and "size &amp; &lt;i&gt;spread" in label
+
+
+def test_one_output_holds_both_the_widget_and_its_picture(explorer):
+    bundle = explorer._repr_mimebundle_()
+    assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
+    assert np.asarray(Image.open(io.BytesIO(base64.b64decode(bundle["image/png"])))).std() > 0
+
+
+def test_a_function_that_returns_nothing_is_told_so():
+    with pytest.raises(TypeError, match="must return its figure"):
+        Explorer(lambda on: None, on=Toggle("on"))
+
+
+@pytest.mark.parametrize(
+    "numbers, keywords, stops",
+    [
+        (
+            (0.006, 1e-3, 0.3),
+            {"log": True},
+            [0.001, 0.002, 0.005, 0.006, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3],
+        ),
+        ((10, 2, 20), {"log": True}, [2, 3, 5, 7, 10, 15, 20]),
+        ((2, 1, 4), {}, [1, 2, 3, 4]),
+        ((25, 10, 45), {"step": 10}, [10, 20, 25, 30, 40, 45]),
+        ((0, -0.3, 0.3), {"step": 0.1}, [-0.3, -0.2, -0.1, 0.0, 0.1, 0.2, 0.3]),
+        ((0.5, 0, 1), {}, [k / 20 for k in range(21)]),
+    ],
+)
+def test_a_slider_stops_at_exact_round_numbers(numbers, keywords, stops):
+    options = Slider("x", "", *numbers, **keywords).options
+    assert options == stops
+    assert {type(option) for option in options} == {type(stops[0])}
+
+
+def test_a_log_slider_between_whole_numbers_stays_whole():
+    assert Slider("l", "", 1, 1, 5, log=True).options == [1, 2, 3, 5]
+
+
+@pytest.mark.parametrize("numbers", [(5, 1, 4), (1, 1, 1), (1, 0, 2)])
+def test_an_impossible_slider_is_refused(numbers):
+    with pytest.raises(ValueError, match="λ needs"):
+        Slider("λ", "", *numbers, log=True)
