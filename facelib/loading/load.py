@@ -102,7 +102,7 @@ def load_images(
     files = list_images(paths)
     framing = CUT_OUT if like.cropped else find_face(255 * like.images.mean(0, dtype=np.float32))
     if detect == "auto" and not like.cropped:
-        refuse_scenes(files, certain=framing is not None and area(framing) >= SCENE)
+        refuse_scenes(files, like.size, certain=framing is not None and area(framing) >= SCENE)
     if not (like.cropped if detect == "auto" else detect):
         return np.array(read_all(files, lambda file: read_whole(file, like.size)))
     if framing is None:

@@ -14,6 +14,7 @@ from .images import Size, UnreadableImage, read_grey, resize
 
 SAMPLE = 15  # images that settle "auto" for the whole set
 THUMBNAIL = 128  # an image no longer than this is too small to be a scene
+CLOSE_UP = 224  # nor is one up to this, if it has the proportions of the known faces
 PHOTO = 320  # an image longer than this should show a face that can be found
 SCENE = 0.4  # a face that fills less of the frame than this is in a scene
 WORKING_SIDE = 480  # photos are decoded at no less than this
@@ -80,12 +81,15 @@ def list_faceless(files: list[Path], images: list[Any]) -> str:
     return "\n".join(f"  {f}" for f, image in zip(files, images, strict=True) if image is None)
 
 
-def refuse_scenes(files: list[Path], certain: bool) -> None:
+def refuse_scenes(files: list[Path], size: Size, certain: bool) -> None:
     """Object to scenes as queries; only warn unless the known faces certainly fill their frames."""
 
     def is_scene(file: Path) -> bool:
         pixels = read_grey(file, WORKING_SIDE)
-        return max(pixels.shape) > THUMBNAIL and _looks_wide(pixels, find_face(pixels))
+        alike = np.isclose(pixels.shape[0] / pixels.shape[1], size[0] / size[1], rtol=0.03)
+        if max(pixels.shape) <= (CLOSE_UP if alike else THUMBNAIL):
+            return False  # unsearched, because deep shadows in a close-up can pass for a small face
+        return _looks_wide(pixels, find_face(pixels))
 
     if scenes := [f for f, scene in zip(files, read_all(files, is_scene), strict=True) if scene]:
         message = (

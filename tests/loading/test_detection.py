@@ -104,3 +104,10 @@ def test_scene_as_a_query_for_close_ups(scenes, tmp_path, orl):
 def test_close_up_as_a_query_for_scenes(scenes, write):
     faces = load_faces(scenes)
     assert likeness(load_images(write("query.png") / "query.png", faces), faces.images[0]) > 0.9
+
+
+def test_shadowed_close_ups_are_not_scenes(data, tmp_path):
+    yale = load_faces(data / "yaleb_56x48.npz")[::17]
+    for row, image in enumerate((255 * yale.images).astype(np.uint8)):
+        Image.fromarray(image).resize((168, 192), Image.BILINEAR).save(tmp_path / f"{row}.pgm")
+    assert likeness(load_images(tmp_path, like=yale), yale.images) > 0.99

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 from tqdm import tqdm
 
-from facelib.loading import load, load_faces, load_images, load_orl
+from facelib.loading import load_faces, load_images, load_orl, photos
 
 
 def assert_first_face(file, orl, tolerance=0.004):
@@ -162,7 +162,7 @@ def test_progress_shows_only_after_a_delay(write, capsys, monkeypatch):
     load_faces(folder)
     assert capsys.readouterr() == ("", "")
     monkeypatch.setattr(
-        load, "tqdm", lambda *args, **options: tqdm(*args, **options | {"delay": 0})
+        photos, "tqdm", lambda *args, **options: tqdm(*args, **options | {"delay": 0})
     )
     load_faces(folder)
     assert "0/2" in capsys.readouterr().err
