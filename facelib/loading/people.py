@@ -69,8 +69,6 @@ def _from_file_names(stems: list[str]) -> list[str]:
 
 def _drop_last_field(stems: list[str]) -> list[str]:
     """Drop what tells one person's shots apart, but not a surname."""
-    if all(re.fullmatch(r"\D{2,}\d*", stem) for stem in stems) and _has_digit("".join(stems)):
-        return [re.sub(r"[\s_.-]*\d+$", "", stem) for stem in stems]  # ada3 as well as ada_3
     head = {stem: LAST_FIELD.sub(r"\1", stem) for stem in stems}
     numbered = {head[stem] for stem in stems if _has_digit(stem.removeprefix(head[stem]))}
     whole = {stem for stem in stems if stem in numbered and stem[-1] != ")"}  # beside "stem (2)"
@@ -80,6 +78,8 @@ def _drop_last_field(stems: list[str]) -> list[str]:
     if any(re.fullmatch(r"\d+[\s_.-]\D{2,}", stem) for stem in stems):
         raise _unclear(list(head.values()), "the person may be the number or the word after it")
     if len(heads) == len(worded):  # ada_lovelace, bob_smith
+        if all(re.fullmatch(r"\D{2,}\d*", stem) for stem in stems):  # ada3 as well as ada_3
+            return [re.sub(r"[\s_.-]*\d+$", "", stem) for stem in stems]
         whole.update(worded)
     elif 3 * len(words) > 2 * len(worded):  # words like "happy" recur; surnames seldom do
         raise _unclear(list(heads), f"{_some(worded)} may be full names of different people")

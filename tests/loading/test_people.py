@@ -49,6 +49,7 @@ def test_labels_and_order(write, shots, layout, wrapper):
         (["1.jpg", "2.jpg"], "counters"),
         (["ada_1.jpg", "ada_2.jpg"], "one person only"),
         (["ada_lovelace.jpg", "ada_byron.jpg", "bob_smith.jpg"], "full names"),
+        (["ada_glad.jpg", "ada_sad.jpg", "bob_1.jpg"], "full names"),
         (["1_ada.jpg", "2_ada.jpg", "1_bob.jpg"], "number or the word"),
         (["ada_1.jpg", "Ada_2.jpg", "bob_1.jpg"], "two ways"),
         (["ada_1.jpg", "ada_1 (2).jpg", "ada_2.jpg", "bob_1.jpg"], "two ways"),
