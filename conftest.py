@@ -10,6 +10,8 @@ from nbval.plugin import IPyNbCell, IPyNbFile
 
 from tools.notebooks import KERNEL_ENVIRONMENT, sweep_cell
 
+collect_ignore_glob = ["notebooks/[!0-9]*"]  # a reader's own notebooks
+
 
 def pytest_configure(config):
     config.option.nbval_sanitize_with = Path(__file__).parent / "tests/notebooks/timings.cfg"

@@ -37,11 +37,10 @@ def check() -> None:
             "a timing, or reads a variable that a later cell changed"
         )
         for name, control in explorer.controls.items():
-            pictures = set()
             for value in stops(explorer, name, 2):
                 explorer.inputs[name].value = value
-                pictures.add(explorer.picture.value)
-            assert len(pictures) > 1, f"moving {name} does not change the picture"
+                changed = explorer.picture.value != first
+                assert changed or value == control.value, f"{name}={value!r} changes nothing"
             explorer.inputs[name].value = control.value
 
 
