@@ -1,6 +1,59 @@
 """Face recognition from very few images by dictionary learning."""
 
-from .faces import Faces
-from .loading import load_orl
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Faces", "load_orl"]
+from .faces import Faces
+from .loading import list_images, load_faces, load_images, load_orl
+from .models.base import Explanation
+from .models.baselines import CRC, SRC
+from .models.ddrdl import DDRDL
+from .models.drsrc import DRSRC
+from .models.fddl import FDDL
+from .models.hybrid_fisher import HybridFisherDictionary
+from .models.low_rank import LowRankDictionary
+from .models.metaface import MetafaceSRC
+from .models.perturbation import PerturbationDictionary
+from .models.scdl import SCDL
+from .models.subspaces import Eigenfaces, Fisherfaces
+from .solvers.lasso import lasso
+from .solvers.robust_pca import robust_pca
+
+if TYPE_CHECKING:
+    from . import plots
+    from .explorer import Explorer, Slider
+
+__all__ = [
+    "CRC",
+    "DDRDL",
+    "DRSRC",
+    "FDDL",
+    "SCDL",
+    "SRC",
+    "Eigenfaces",
+    "Explanation",
+    "Explorer",
+    "Faces",
+    "Fisherfaces",
+    "HybridFisherDictionary",
+    "LowRankDictionary",
+    "MetafaceSRC",
+    "PerturbationDictionary",
+    "Slider",
+    "lasso",
+    "list_images",
+    "load_faces",
+    "load_images",
+    "load_orl",
+    "plots",
+    "robust_pca",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import matplotlib and ipywidgets only when a plot or a slider is asked for."""
+    if name == "plots":
+        return import_module(".plots", __name__)
+    if name in __all__:
+        return getattr(import_module(".explorer", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,9 +1,47 @@
 """Small pieces of linear algebra that several models share."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 def unit_columns(M: np.ndarray) -> np.ndarray:
     """Scale the columns of M (..., d, n) to unit length; a zero column stays zero."""
     lengths = np.sqrt(np.einsum("...ij,...ij->...j", M, M))[..., None, :]
     return M / np.where(lengths > 0, lengths, 1)
+
+
+def finite_matrix(M: ArrayLike, name: str) -> np.ndarray:
+    """M as a matrix of floats, a vector being one column; refuse anything else."""
+    matrix = np.asarray(M, dtype=float)
+    if matrix.ndim not in (1, 2):
+        raise ValueError(
+            f"{name} must hold one sample per column, but its shape is {matrix.shape}; "
+            "for images, use faces.columns"
+        )
+    if not np.isfinite(matrix).all():
+        raise ValueError(f"{name} holds NaN or infinity; repair or drop those columns")
+    return matrix[:, None] if matrix.ndim == 1 else matrix
+
+
+def squared(M: np.ndarray) -> float:
+    """‖M‖², the sum of the squared entries."""
+    flat = M.ravel(order="K")
+    return float(flat @ flat)
+
+
+def span(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Factor A (d, N) as Q (d, rank) times coordinates (rank, N).
+
+    Q holds the left singular vectors, strongest first. They come from the smaller Gram matrix,
+    which is several times as fast as an SVD.
+    """
+    tall = A.shape[0] > A.shape[1]
+    energies, V = np.linalg.eigh(A.T @ A if tall else A @ A.T)
+    kept = np.flatnonzero(energies > 1e-10 * energies.max(initial=1e-10))[::-1]
+    V, sizes = V[:, kept], np.sqrt(energies[kept])
+    return (A @ (V / sizes), (V * sizes).T) if tall else (V, V.T @ A)
+
+
+def least_eigenvectors(M: np.ndarray, count: int) -> np.ndarray:
+    """As rows, the `count` eigenvectors of least eigenvalue of the symmetric matrix M."""
+    return np.ascontiguousarray(np.linalg.eigh(M)[1][:, :count].T)

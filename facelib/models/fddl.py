@@ -1,0 +1,73 @@
+"""Fisher discrimination dictionary learning."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from ..solvers.atoms import update_atoms
+from ..solvers.gram import StoredGram
+from ..solvers.lasso import solve_lasso
+from ..solvers.linalg import squared
+from ..solvers.people import blocks, person_means
+from .base import ResidualClassifier
+
+
+class FDDL(ResidualClassifier):
+    """Fisher discrimination dictionary learning (Yang, Zhang, Feng and Zhang, 2011).
+
+    Minimises, with η = 1 and X_kʲ the rows of person k's codes that belong to D_j,
+
+        ‖A − DX‖² + Σ_k (‖A_k − D_kX_kᵏ‖² + Σ_(j≠k) ‖D_jX_kʲ‖²)
+            + λ1‖X‖₁ + λ2(tr S_W(X) − tr S_B(X) + η‖X‖²)
+
+    starting from D = A. Queries are coded over all of D, by the lasso with λ = `penalty`.
+    After `fit`, `dictionary_` is (N, d), and `codes_` is X, sparse (N, N), sorted by person.
+    """
+
+    def __init__(
+        self,
+        lambda1: float = 0.005,
+        lambda2: float = 0.005,
+        penalty: float = 0.005,
+        max_iter: int = 5,
+        tol: float = 1e-4,
+    ) -> None:
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.penalty = penalty
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _learn(self, A: np.ndarray, people: np.ndarray) -> None:
+        D, self.codes_ = self._alternate(self._iterations(A, people))
+        self._set_atoms(D, people)
+
+    def _iterations(
+        self, A: np.ndarray, people: np.ndarray
+    ) -> Iterator[tuple[float, tuple[np.ndarray, csc_array]]]:
+        def own_twice(M: np.ndarray) -> np.ndarray:
+            """The three fidelity terms together count each person's block of a product twice."""
+            for own in blocks(people):
+                M[own, own] *= 2
+            return M
+
+        D, X, counts = A, np.eye(len(people), order="F"), np.bincount(people)
+        means = person_means(X, people)
+        while True:
+            # The Fisher term is 2‖X‖² less a convex function of the means. Its tangent bounds the
+            # term from above, and leaves one lasso for all columns.
+            G, C = own_twice(D.T @ D), own_twice(A.T @ D).T
+            G.flat[:: len(G) + 1] += 2 * self.lambda2
+            C += self.lambda2 * (2 * means - X.mean(axis=1, keepdims=True))[:, people]
+            X = solve_lasso(StoredGram(G), C, self.lambda1, X)
+            del G, C  # at 7,000 faces, each is 400 MB
+
+            means, codes = person_means(X, people), csc_array(X)
+            E, F = A @ own_twice(X.copy()).T, own_twice(X @ X.T)
+            D = update_atoms(D, E, F)
+            fidelity = 2 * squared(A) + np.sum(D * (D @ F - 2 * E))
+            fisher = 2 * squared(X - means[:, people]) + squared(means @ counts) / len(people)
+            sparsity = np.abs(codes.data).sum()
+            del F
+            yield fidelity + self.lambda1 * sparsity + self.lambda2 * fisher, (D, codes)

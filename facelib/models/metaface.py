@@ -1,0 +1,42 @@
+"""Metaface learning: a small dictionary for each person."""
+
+import numpy as np
+
+from ..solvers.people import batches, stack, unstack
+from .base import ResidualClassifier
+from .hybrid_fisher import hybrid_iterations
+
+
+class MetafaceSRC(ResidualClassifier):
+    """SRC over metafaces (Yang, Zhang, Yang and Zhang, 2010).
+
+    Each person's atoms minimise ‖A_k − D_kX_k‖² + λ1‖X_k‖₁, starting from the leading singular
+    vectors of A_k. `dictionary_` (n, d) holds at most `atoms_per_person` of them for each person,
+    and `penalty` is the lasso weight that codes a query.
+    """
+
+    def __init__(
+        self,
+        lambda1: float = 0.01,
+        atoms_per_person: int = 10,
+        penalty: float = 0.005,
+        max_iter: int = 10,
+        tol: float = 1e-4,
+    ) -> None:
+        self.lambda1 = lambda1
+        self.atoms_per_person = atoms_per_person
+        self.penalty = penalty
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def _learn(self, A: np.ndarray, people: np.ndarray) -> None:
+        groups, most = batches(people), min(self.atoms_per_person, len(A))
+        D = [np.linalg.svd(stack(A, b), full_matrices=False)[0][..., :most] for b in groups]
+        # This is the hybrid dictionary with no shared atoms and no Fisher term.
+        D, *_ = self._alternate(hybrid_iterations(A, groups, D, A[:, :0], self.lambda1, 0))
+        owners = np.repeat(np.arange(len(self.classes_)), np.minimum(np.bincount(people), most))
+        places = [
+            np.searchsorted(owners, people[b[:, :most]]) + np.arange(b[:, :most].shape[1])
+            for b in groups
+        ]
+        self._set_atoms(unstack(D, places), owners)

@@ -1,0 +1,81 @@
+"""Projections to put before a classifier, in a pipeline."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+
+from ..solvers.linalg import span, squared, unit_columns
+from ..solvers.people import person_means
+from .validation import as_columns, check_rows, check_several_people, labelled_columns
+
+
+class _Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """(q, l) the rows of X (q, d), projected without centring and scaled to unit length."""
+        Y = as_columns(check_rows(self, X))
+        return unit_columns(self.components_ @ Y).T
+
+    def _keep(self, directions: np.ndarray, limit: int | None) -> Self:
+        if not directions.size:
+            raise ValueError(
+                "the training faces do not vary (1 sample, 1 feature(s), or all alike); "
+                "give at least two different images"
+            )
+        self.components_ = np.ascontiguousarray(directions[:, :limit].T)
+        self.n_components_ = self._n_features_out = len(self.components_)
+        return self
+
+
+class Eigenfaces(_Projection):
+    """Project on the leading principal directions (Turk and Pentland, 1991).
+
+    `n_components` is capped at the rank of the centred faces; None keeps them all.
+    After `fit`, `components_` is (`n_components_`, d).
+    """
+
+    def __init__(self, n_components: int | None = None) -> None:
+        self.n_components = n_components
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Find the directions of faces X (n, d)."""
+        A = as_columns(check_rows(self, X, fitting=True))
+        return self._keep(span(A - A.mean(axis=1, keepdims=True))[0], self.n_components)
+
+
+class Fisherfaces(_Projection):
+    """Project on the directions that best part people (Belhumeur, Hespanha and Kriegman, 1997).
+
+    There are at most K − 1; None keeps them all. Few faces leave the within-person scatter
+    singular, so `shrinkage` times its mean eigenvalue is added to its diagonal.
+    After `fit`, `components_` is (`n_components_`, d).
+    """
+
+    def __init__(self, n_components: int | None = None, shrinkage: float = 1.0) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Find the directions from faces X (n, d) and their labels y (n,)."""
+        A, people, classes = labelled_columns(check_rows(self, X, fitting=True), y)
+        check_several_people(classes)
+        Q, Z = span(A - A.mean(axis=1, keepdims=True))
+        means = person_means(Z, people)
+        within = Z - means[:, people]
+        if squared(within) <= 1e-12 * squared(Z):
+            raise ValueError(
+                "Fisherfaces needs two different images of at least one person, but has one image "
+                "per person (or 1 feature(s)); add images, or use Eigenfaces"
+            )
+        floor = self.shrinkage * squared(within) / len(Z)
+        energies, V = np.linalg.eigh(within @ within.T)
+        whitening = V / np.sqrt(np.maximum(energies, 0) + floor)
+        between = span(whitening.T @ means * np.sqrt(np.bincount(people)))[0]
+        return self._keep(Q @ (whitening @ between), self.n_components)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,117 @@
+"""What every estimator checks, and the one place where rows become unit columns."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from ..solvers.linalg import unit_columns
+
+MAX_TRAINING = 20_000
+
+# A parameter has one meaning in all models, so its name says what it may be.
+WEIGHTS = {"lambda1", "lambda2", "gamma1", "gamma2", "omega", "incoherence", "tol"}
+POSITIVE_WEIGHTS = {"penalty", "damage_weight", "shrinkage"}
+LEAST_COUNTS = {
+    "max_iter": 1,
+    "n_components": 1,
+    "atoms_per_person": 1,
+    "n_atoms": 1,
+    "n_shared": 0,
+}
+MAY_BE_NONE = {"n_components", "damage_weight"}
+
+
+def check_parameters(estimator: BaseEstimator) -> None:
+    """Refuse a weight or a count that is out of range, by its name."""
+    for name, value in estimator.get_params(deep=False).items():
+        if value is None and name in MAY_BE_NONE:
+            continue
+        number = isinstance(value, Real) and 0 <= float(value) < np.inf
+        if name in WEIGHTS and not number:
+            raise ValueError(f"{name} must be a finite number from 0 up, not {value!r}")
+        if name in POSITIVE_WEIGHTS and not (number and value):
+            raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+        least = LEAST_COUNTS.get(name)
+        if least is not None and not (isinstance(value, Integral) and int(value) >= least):
+            raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}")
+
+
+def check_option(name: str, value: Any, options: tuple[str, ...]) -> None:
+    if not (isinstance(value, str) and value in options):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+
+
+def check_training_size(n: int) -> None:
+    if n > MAX_TRAINING:
+        raise ValueError(
+            f"{n:,} training vectors are over the limit of {MAX_TRAINING:,}: these models compare "
+            "every pair, so memory grows with the square. Keep fewer images of each person"
+        )
+
+
+def check_rows(estimator: BaseEstimator, X: Any, fitting: bool = False) -> np.ndarray:
+    """X as finite numbers, one sample per row. `as_columns` then readies it for the formulas."""
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X).shape
+    if len(shape) > 2:
+        raise ValueError(
+            f"expected one vector per row, but got images of shape {shape}; "
+            "pass faces.vectors, or wrap the model in FaceRecognizer"
+        )
+    if shape[:1] == (0,):
+        raise ValueError("X holds no samples (0 sample(s)); check the selection that made it")
+    if fitting:
+        check_parameters(estimator)
+        check_training_size(shape[0] if shape else 0)
+    else:
+        check_is_fitted(estimator)
+        if len(shape) == 2 and shape[1] != estimator.n_features_in_:
+            raise ValueError(
+                f"X has {shape[1]} features, but {type(estimator).__name__} is expecting "
+                f"{estimator.n_features_in_} features as input; give the queries the same size "
+                "in pixels as the training faces"
+            )
+    rows = validate_data(estimator, X, reset=fitting, ensure_all_finite=False)
+    broken = np.flatnonzero(~np.isfinite(rows).all(axis=1))
+    if len(broken):
+        raise ValueError(f"X holds NaN or infinity, first in row {broken[0]}; repair or drop it")
+    if fitting and not rows.any():
+        raise ValueError("every training image is black; check how they were loaded")
+    return rows
+
+
+def as_columns(rows: np.ndarray) -> np.ndarray:
+    """(d, n) the samples as columns of unit length."""
+    return unit_columns(np.ascontiguousarray(rows, dtype=float).T)
+
+
+def check_labels(y: ArrayLike | None, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels, sorted, and the number of each of the n samples' person."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None; give the labels")
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != n:
+        raise ValueError(f"inconsistent numbers of samples: {n} faces but {len(labels)} labels")
+    if any(label is None or label != label or label == np.inf for label in labels.tolist()):
+        raise ValueError("some labels are missing (None, NaN or infinity); drop those faces")
+    if labels.dtype.kind == "f" and (labels % 1).any():
+        raise ValueError("Unknown label type: continuous. Labels must name people")
+    return np.unique(labels, return_inverse=True)
+
+
+def labelled_columns(rows: np.ndarray, y: ArrayLike | None) -> tuple[np.ndarray, ...]:
+    """A (d, N) sorted by person, `people` (N,), and the distinct labels (K,)."""
+    classes, people = check_labels(y, len(rows))
+    order = np.argsort(people, kind="stable")
+    return as_columns(rows[order]), people[order], classes
+
+
+def check_several_people(classes: np.ndarray) -> None:
+    if len(classes) < 2:
+        raise ValueError(
+            f"all training faces show one person, {classes[0]} (1 class), so there is nobody to "
+            "tell them from; add faces of at least one other person"
+        )

@@ -1,0 +1,60 @@
+"""What the dictionaries of shared variation have in common."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..faces import Faces
+from ..solvers.people import deviations
+from .base import ResidualClassifier
+from .validation import check_rows, check_training_size, labelled_columns
+
+Generic = Faces | tuple[ArrayLike, ArrayLike] | None
+
+
+class VariationClassifier(ResidualClassifier):
+    """F is the training faces; S is learned from how they, and other people's, vary."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, generic: Generic = None) -> Self:
+        """Learn from faces X (n, d) and labels y (n,).
+
+        `generic` adds other people, as `Faces` or as (vectors, labels). They lend their variation,
+        and are never predicted.
+        """
+        A, people = self._training_columns(X, y)
+        G, sources = A, people
+        if generic is not None:
+            pair = (generic.vectors, generic.labels) if isinstance(generic, Faces) else generic
+            if not (isinstance(pair, tuple) and len(pair) == 2):
+                raise ValueError("generic must be Faces, or a tuple of vectors and labels")
+            self._set_atoms(A, people)
+            others, who, _ = labelled_columns(check_rows(self, pair[0]), pair[1])
+            check_training_size(len(people) + len(who))
+            G, sources = np.vstack([A.T, others.T]).T, np.r_[people, len(self.classes_) + who]
+        varies = np.isin(sources, sources[varying(deviations(G, sources))])
+        if varies.any():
+            S = self._learn_shared(G[:, varies], np.unique(sources[varies], return_inverse=True)[1])
+        else:
+            warn_no_variation(self, "; add images, or pass other people's faces as generic=")
+            S, self.objective_, self.n_iter_ = None, np.zeros(1), 1
+        self._set_atoms(A, people, S)
+        return self
+
+    def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
+        """S (d, m) from the unit columns G (d, N) of people who each have different images."""
+        raise NotImplementedError
+
+
+def varying(differences: np.ndarray) -> np.ndarray:
+    """(N,) which columns are more than rounding error."""
+    return np.linalg.norm(differences, axis=0) > 1e-6
+
+
+def warn_no_variation(model: ResidualClassifier, remedy: str = "") -> None:
+    warnings.warn(
+        f"{type(model).__name__} leaves out its shared atoms: with one image per person there is "
+        f"no variation to learn{remedy}",
+        stacklevel=3,
+    )

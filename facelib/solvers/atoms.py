@@ -1,0 +1,53 @@
+"""Atom updates. With the codes X fixed, ‖A − DX‖² depends on D through E = AXᵀ and F = XXᵀ."""
+
+import numpy as np
+
+from .linalg import squared
+from .people import blocks
+
+CHUNK = 32  # atoms that share one product with the whole dictionary
+
+
+def update_atoms(D: np.ndarray, E: np.ndarray, F: np.ndarray) -> np.ndarray:
+    """Lower tr(DᵀD F) − 2 tr(DᵀE) by moving each unit atom in turn to its best place.
+
+    D and E are (..., d, n) and F is (..., n, n): one dictionary, or a stack of them.
+    With z the atom's row of X and R the residual without it, that place is Rzᵀ / ‖Rzᵀ‖.
+    An unused atom stays as it is.
+    """
+    atoms = D.mT.copy()
+    for first in range(0, D.shape[-1], CHUNK):
+        chunk = slice(first, first + CHUNK)
+        near, mixing = atoms[..., chunk, :], F[..., chunk, chunk]
+        pulls = E.mT[..., chunk, :].copy()
+        if D.shape[-1] > CHUNK:
+            pulls -= F[..., chunk, :] @ atoms - mixing @ near
+        mixing = mixing * (1 - np.eye(mixing.shape[-1]))
+        for j in range(mixing.shape[-1]):
+            pull = pulls[..., j, :] - (mixing[..., j, None, :] @ near)[..., 0, :]
+            length = np.sqrt(np.vecdot(pull, pull))[..., None]
+            np.divide(pull, length, out=near[..., j, :], where=length > 0)
+    return atoms.mT
+
+
+def update_incoherent_atoms(
+    D: np.ndarray, E: np.ndarray, F: np.ndarray, owners: np.ndarray, incoherence: float
+) -> np.ndarray:
+    """As `update_atoms`, with incoherence·Σ_(i<j) ‖D_iᵀD_j‖² added; `owners` (n,) gives the blocks.
+
+    On the unit sphere, any L ≥ ‖D₋‖₂² bounds the new term by one that is linear in the atom,
+    D₋ being the other blocks. So it only adds a push to E, and the objective cannot rise.
+    """
+    D = np.array(D, order="F")
+    total = squared(D.T @ D)
+    for own in blocks(owners):
+        overlaps = D.T @ D[:, own]
+        rest = total - 2 * squared(overlaps) + squared(overlaps[own])
+        L = np.sqrt(max(rest, 0))  # ‖D₋ᵀD₋‖, the Frobenius norm
+        others = F[:, own] + incoherence * overlaps
+        others[own] = 0
+        pulls = E[:, own] - D @ others + incoherence * L * D[:, own]
+        D[:, own] = update_atoms(D[:, own], pulls, F[own, own])
+        overlaps = D.T @ D[:, own]
+        total = rest + 2 * squared(overlaps) - squared(overlaps[own])
+    return D

@@ -1,0 +1,98 @@
+"""Robust PCA: split a matrix into a low-rank part and sparse damage."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from .linalg import finite_matrix
+from .threads import map_on_cores
+
+GAP = 8e-4  # the objective is certified to be this close to the optimum, as a share of itself
+MAX_ROUNDS = 1000
+RELAXATION = 1.6
+
+
+def robust_pca(M: ArrayLike, weight: float | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Γ and E with Γ + E = M that minimise ‖Γ‖_* + weight·‖E‖₁.
+
+    M is (d, n), or a stack (k, d, n) of matrices that are split independently; Γ and E have its
+    shape. The default weight is 1/√max(d, n).
+    """
+    shape = np.shape(M)
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise ValueError(f"M must be a matrix or a stack of them, but its shape is {shape}")
+    matrices = finite_matrix(np.reshape(M, (-1, shape[-1])), "M").reshape(-1, *shape[-2:])
+    r = max(shape[-2:]) ** -0.5 if weight is None else weight
+    if not 0 < r < np.inf:
+        raise ValueError(f"weight must be a finite number above 0, not {weight!r}")
+
+    low_rank = np.zeros_like(matrices)
+    source, target = (matrices.mT, low_rank.mT) if shape[-2] > shape[-1] else (matrices, low_rank)
+    scales = np.abs(matrices).mean(axis=(1, 2), keepdims=True)
+
+    def split(piece: np.ndarray) -> None:
+        target[piece] = scales[piece] * _low_rank(source[piece] / scales[piece], r)
+
+    todo = np.flatnonzero(scales)
+    size = 1 + 60_000 // matrices[0].size  # as many as stay in the cache
+    map_on_cores(split, [todo[at : at + size] for at in range(0, len(todo), size)])
+    return low_rank.reshape(shape), (matrices - low_rank).reshape(shape)
+
+
+def _low_rank(M: np.ndarray, r: float) -> np.ndarray:
+    """Γ for a stack of wide matrices whose entries have mean size 1, by over-relaxed inexact ALM."""
+    M = np.ascontiguousarray(M)
+    found, rows = np.empty_like(M), np.arange(len(M))
+    mu, bound = np.full((len(M), 1, 1), r), np.zeros((len(M), 1, 1))
+    W = np.zeros_like(M)  # E plus the scaled multiplier U
+    U, T, L = np.empty((3, *M.shape))
+    for round_ in range(MAX_ROUNDS):
+        for step in range(4):
+            if step:
+                W += RELAXATION * (T - U - L)
+            W.clip(-r / mu, r / mu, out=U)
+            np.subtract(M, W, out=T)
+            T += U
+            T += U
+            shrinking, nuclear = _shrink_singular_values(T, 1 / mu)
+            np.matmul(shrinking, T, out=L)
+        W += RELAXATION * (T - U - L)
+        W.clip(-r / mu, r / mu, out=U)
+        W -= U
+
+        # Any multiplier with entries up to r and singular values up to 1 bounds the optimum below.
+        largest = np.sqrt(np.linalg.eigvalsh(U @ U.mT)[:, -1, None, None])
+        bound = np.maximum(bound, _total(U * M) / np.maximum(largest, 1 / mu))
+        np.subtract(M, L, out=T)
+        objective = nuclear + r * _total(np.abs(T))
+        gap, misfit = objective - bound, r * _total(np.abs(T - W))
+        close = gap <= GAP * objective
+        going = ~(close & (misfit <= 1e-4 * nuclear + 1e-12 * objective)).ravel()
+        found[rows] = L
+        if not going.any():
+            return found
+
+        # A larger μ enforces Γ + E = M, but freezes the split: grow it only when the misfit leads.
+        growth = np.select([close, misfit > gap, misfit < gap / 10], [4, 2, 0.5], 1)
+        growth = growth if round_ < 50 else np.where(close, 4, 1)  # a fixed μ is sure to converge
+        mu = mu * growth
+        W += U / growth
+        if not going.all():
+            rows, M, W, U, T, L, mu, bound = (
+                each[going] for each in (rows, M, W, U, T, L, mu, bound)
+            )
+    warnings.warn("robust PCA stopped short of the optimum", ConvergenceWarning, stacklevel=2)
+    return found
+
+
+def _shrink_singular_values(T: np.ndarray, by: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """S such that S T is T with its singular values lowered, and the nuclear norm of S T."""
+    energies, V = np.linalg.eigh(T @ T.mT)
+    sizes = np.maximum(np.sqrt(np.abs(energies[:, None, :])), by)
+    return V * (1 - by / sizes) @ V.mT, _total(sizes - by)
+
+
+def _total(M: np.ndarray) -> np.ndarray:
+    return M.sum(axis=(1, 2), keepdims=True)
