@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import features
 from .faces import Faces
 from .loading import list_images, load_faces, load_images, load_orl
 from .models.base import Explanation
@@ -15,7 +16,10 @@ from .models.low_rank import LowRankDictionary
 from .models.metaface import MetafaceSRC
 from .models.perturbation import PerturbationDictionary
 from .models.scdl import SCDL
+from .models.shared_variation import SharedVariation
 from .models.subspaces import Eigenfaces, Fisherfaces
+from .occlusions import occlude
+from .recognizer import FaceRecognizer
 from .solvers.lasso import lasso
 from .solvers.robust_pca import robust_pca
 
@@ -33,18 +37,22 @@ __all__ = [
     "Eigenfaces",
     "Explanation",
     "Explorer",
+    "FaceRecognizer",
     "Faces",
     "Fisherfaces",
     "HybridFisherDictionary",
     "LowRankDictionary",
     "MetafaceSRC",
     "PerturbationDictionary",
+    "SharedVariation",
     "Slider",
+    "features",
     "lasso",
     "list_images",
     "load_faces",
     "load_images",
     "load_orl",
+    "occlude",
     "plots",
     "robust_pca",
 ]
