@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import features
+from .experiments import evaluate
 from .faces import Faces
 from .loading import list_images, load_faces, load_images, load_orl
 from .models.base import Explanation
 from .models.baselines import CRC, SRC
+from .models.comparators import paper_methods
 from .models.ddrdl import DDRDL
 from .models.drsrc import DRSRC
 from .models.fddl import FDDL
@@ -20,12 +22,13 @@ from .models.shared_variation import SharedVariation
 from .models.subspaces import Eigenfaces, Fisherfaces
 from .occlusions import occlude
 from .recognizer import FaceRecognizer
+from .results import compare, summarize
 from .solvers.lasso import lasso
 from .solvers.robust_pca import robust_pca
 
 if TYPE_CHECKING:
     from . import plots
-    from .explorer import Explorer, Slider
+    from .explorer import Choice, Explorer, Slider, Toggle
 
 __all__ = [
     "CRC",
@@ -34,6 +37,7 @@ __all__ = [
     "FDDL",
     "SCDL",
     "SRC",
+    "Choice",
     "Eigenfaces",
     "Explanation",
     "Explorer",
@@ -47,14 +51,19 @@ __all__ = [
     "SharedVariation",
     "Slider",
     "features",
+    "Toggle",
+    "compare",
+    "evaluate",
     "lasso",
     "list_images",
     "load_faces",
     "load_images",
     "load_orl",
     "occlude",
+    "paper_methods",
     "plots",
     "robust_pca",
+    "summarize",
 ]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from numbers import Integral
 from typing import Any
 
@@ -9,6 +10,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .solvers.linalg import unit_columns
+
+
+def as_images(images: ArrayLike) -> np.ndarray:
+    """A copy of grey images (n, h, w) as floats in [0, 1]."""
+    pixels = np.asarray(images)
+    if pixels.ndim != 3:
+        raise ValueError(
+            f"images must be grey, of shape (n, height, width), not {pixels.shape}; "
+            "reshape vectors, and average a colour axis away"
+        )
+    white = 255 if pixels.dtype.kind in "iu" else 1
+    if not np.isfinite(pixels).all():
+        raise ValueError("images hold NaN or infinity; repair or drop those images")
+    if pixels.size and (pixels.min() < 0 or pixels.max() > white):
+        raise ValueError(
+            "images must be integers from 0 to 255 or floats in [0, 1], but these run from "
+            f"{pixels.min():g} to {pixels.max():g}; divide them by the level of white"
+        )
+    return np.divide(pixels, white, dtype=float, order="C")
 
 
 class Faces:
@@ -32,29 +52,14 @@ class Faces:
         names: ArrayLike | None = None,
         cropped: bool = False,
     ) -> None:
-        pixels = np.asarray(images)
-        if pixels.ndim != 3:
-            raise ValueError(
-                f"images must be grey, of shape (n, height, width), not {pixels.shape}; "
-                "reshape vectors, and average a colour axis away"
-            )
-        white = 255 if pixels.dtype.kind in "iu" else 1
-        if not np.isfinite(pixels).all():
-            raise ValueError("images hold NaN or infinity; repair or drop those images")
-        if pixels.size and (pixels.min() < 0 or pixels.max() > white):
-            raise ValueError(
-                "images must be integers from 0 to 255 or floats in [0, 1], but these run from "
-                f"{pixels.min():g} to {pixels.max():g}; divide them by the level of white"
-            )
-        self.images = np.divide(pixels, white, dtype=float, order="C")
+        self.images = as_images(images)
         self.labels = np.array(labels)
-        self.names = np.array(range(len(pixels)) if names is None else names, dtype=str)
+        self.names = np.array(range(len(self)) if names is None else names, dtype=str)
         self.cropped = cropped
         for what, values in [("labels", self.labels), ("names", self.names)]:
-            if values.shape != (len(pixels),):
+            if values.shape != (len(self),):
                 raise ValueError(
-                    f"{len(pixels)} images need {what} of shape ({len(pixels)},), "
-                    f"not {values.shape}"
+                    f"{len(self)} images need {what} of shape ({len(self)},), not {values.shape}"
                 )
 
     @property
@@ -105,6 +110,12 @@ class Faces:
             raise ValueError(
                 f"cannot join faces of size {self.size} and {other.size}; "
                 f"load the newcomers with size={self.size}"
+            )
+        if self.cropped != other.cropped:
+            warnings.warn(
+                "only one of these sets was cut out of larger photos, so they frame faces "
+                "differently, which costs accuracy; load both with detect=True",
+                stacklevel=2,
             )
         return Faces(
             np.concatenate([self.images, other.images]),
