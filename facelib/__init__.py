@@ -8,7 +8,7 @@ from .experiments import evaluate
 from .faces import Faces
 from .loading import list_images, load_faces, load_images, load_orl
 from .models.base import Explanation
-from .models.baselines import CRC, SRC
+from .models.baselines import CRC, SRC, ExtendedSRC
 from .models.comparators import paper_methods
 from .models.ddrdl import DDRDL
 from .models.drsrc import DRSRC
@@ -41,6 +41,7 @@ __all__ = [
     "Eigenfaces",
     "Explanation",
     "Explorer",
+    "ExtendedSRC",
     "FaceRecognizer",
     "Faces",
     "Fisherfaces",

@@ -1,8 +1,9 @@
-"""The two classifiers that learn nothing: the training faces are the dictionary."""
+"""The classifiers that learn nothing: the training faces are the dictionary."""
 
 import numpy as np
 
 from .base import ResidualClassifier, RidgeResidualClassifier
+from .variation import VariationClassifier, unit_deviations
 
 
 class SRC(ResidualClassifier):
@@ -11,7 +12,7 @@ class SRC(ResidualClassifier):
     A query (d,) is coded over the training faces by the lasso, with λ = `penalty`.
     """
 
-    def __init__(self, penalty: float = 0.005) -> None:
+    def __init__(self, penalty: float = 0.003) -> None:
         self.penalty = penalty
 
     def _learn(self, A: np.ndarray, people: np.ndarray) -> None:
@@ -30,3 +31,16 @@ class CRC(RidgeResidualClassifier):
 
     def _learn(self, A: np.ndarray, people: np.ndarray) -> None:
         self._set_atoms(A, people)
+
+
+class ExtendedSRC(VariationClassifier):
+    """SRC with shared atoms that are not learned (Deng, Hu and Guo, 2012).
+
+    `shared_atoms_` (m, d) are the faces' deviations from their person's mean, at unit length.
+    """
+
+    def __init__(self, penalty: float = 0.006) -> None:
+        self.penalty = penalty
+
+    def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
+        return unit_deviations(G, people)[0]

@@ -24,8 +24,8 @@ def paper_methods(n_components: int | None = None) -> dict[str, BaseEstimator]:
     return {
         "PCA+SRC": make_pipeline(Eigenfaces(n_components), SRC()),
         "PCA+CRC": make_pipeline(Eigenfaces(n_components), CRC()),
-        "LDA+SRC": make_pipeline(Fisherfaces(n_components), SRC(0.03)),
-        "LDA+CRC": make_pipeline(Fisherfaces(n_components), CRC(0.1)),
+        "LDA+SRC": make_pipeline(Fisherfaces(n_components), SRC(0.1)),
+        "LDA+CRC": make_pipeline(Fisherfaces(n_components), CRC(0.5)),
         "MFL-SRC": after_pca(MetafaceSRC()),
         "DR-SRC": DRSRC(n_components),
         "FDDL": after_pca(FDDL()),

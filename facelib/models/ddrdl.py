@@ -15,7 +15,7 @@ STEPS = 0.5 ** np.arange(10)  # c, halved from 1 for as long as it stays above 0
 
 def choose_dimension(n_components: int | None, rank: int) -> int:
     """The dimension l. At the rank, a projection only rotates, so the default lies below it."""
-    return max(1, int(0.7 * rank)) if n_components is None else min(n_components, rank)
+    return max(1, int(0.8 * rank)) if n_components is None else min(n_components, rank)
 
 
 class DDRDL(RidgeResidualClassifier):
@@ -27,7 +27,7 @@ class DDRDL(RidgeResidualClassifier):
 
     Parameters
     ----------
-    n_components : the dimension l, capped at the rank of the faces
+    n_components : the dimension l, capped at the rank of the faces; None gives 0.8 of that rank
     lambda1, lambda2 : the weights on the codes' size, and on their spread within a person
     gamma1, gamma2 : the rewards for total and for between-person scatter
     penalty, omega : the ridge weight that codes a query, and the weight of ‖α_k − u_k‖²

@@ -28,7 +28,7 @@ class DRSRC(ResidualClassifier):
         n_components: int | None = None,
         lambda1: float = 0.03,
         lambda2: float = 2.0,
-        penalty: float = 0.005,
+        penalty: float = 0.003,
         max_iter: int = 5,
         tol: float = 1e-4,
     ) -> None:

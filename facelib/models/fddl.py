@@ -28,7 +28,7 @@ class FDDL(ResidualClassifier):
     def __init__(
         self,
         lambda1: float = 0.005,
-        lambda2: float = 0.005,
+        lambda2: float = 0.05,
         penalty: float = 0.005,
         max_iter: int = 5,
         tol: float = 1e-4,

@@ -15,8 +15,10 @@ from .variation import VariationClassifier, varying
 class LowRankDictionary(VariationClassifier):
     """Shared atoms D_p for shadows and occlusions.
 
-    Robust PCA splits each person's faces into a clean part and sparse damage E. Then D_p minimises
-    ‖E − D_pP‖² + λ1‖P‖₁, starting from the longest columns of E.
+    Robust PCA splits each person's faces into a clean part and sparse damage. With few images, some
+    of the face itself leaks into all columns of the damage, and shared atoms made of that would
+    explain identity away. So E is the damage less its median over the person's images. Then D_p
+    minimises ‖E − D_pP‖² + λ1‖P‖₁, starting from the longest distinct columns of E.
 
     Parameters
     ----------
@@ -35,7 +37,7 @@ class LowRankDictionary(VariationClassifier):
         self,
         lambda1: float = 0.01,
         damage_weight: float | None = None,
-        n_atoms: int = 60,
+        n_atoms: int = 100,
         penalty: float = 0.006,
         max_iter: int = 3,
         tol: float = 1e-4,
@@ -49,11 +51,15 @@ class LowRankDictionary(VariationClassifier):
 
     def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
         groups = batches(people)
-        E = unstack([robust_pca(stack(G, b), self.damage_weight)[1] for b in groups], groups)
+        parts = [robust_pca(stack(G, batch), self.damage_weight)[1] for batch in groups]
+        E = unstack([E_i - np.median(E_i, axis=2, keepdims=True) for E_i in parts], groups)
         self.damage_ = E.T
-        longest = np.argsort(-np.linalg.norm(E, axis=0), kind="stable")[: self.n_atoms]
-        start = E[:, longest]
-        return self._alternate(self._iterations(E, unit_columns(start[:, varying(start)])))
+
+        longest = np.argsort(-np.linalg.norm(E, axis=0).round(9), kind="stable")
+        start = E[:, longest[: 2 * self.n_atoms]]
+        start = unit_columns(start[:, varying(start)])
+        repeats = np.triu(np.abs(start.T @ start) > 0.9999, 1).any(axis=0)  # two images give ±e
+        return self._alternate(self._iterations(E, start[:, ~repeats][:, : self.n_atoms]))
 
     def _iterations(self, E: np.ndarray, D: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
         P = lasso(D, E, self.lambda1)

@@ -17,10 +17,10 @@ class MetafaceSRC(ResidualClassifier):
 
     def __init__(
         self,
-        lambda1: float = 0.01,
+        lambda1: float = 0.1,
         atoms_per_person: int = 10,
         penalty: float = 0.005,
-        max_iter: int = 10,
+        max_iter: int = 5,
         tol: float = 1e-4,
     ) -> None:
         self.lambda1 = lambda1

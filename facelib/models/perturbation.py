@@ -7,9 +7,9 @@ import numpy as np
 from ..solvers.atoms import update_incoherent_atoms
 from ..solvers.gram import StoredGram
 from ..solvers.lasso import solve_lasso
-from ..solvers.linalg import span, squared, unit_columns
-from ..solvers.people import blocks, deviations
-from .variation import VariationClassifier, varying
+from ..solvers.linalg import span, squared
+from ..solvers.people import blocks
+from .variation import VariationClassifier, unit_deviations
 
 
 class PerturbationDictionary(VariationClassifier):
@@ -49,9 +49,7 @@ class PerturbationDictionary(VariationClassifier):
         self.tol = tol
 
     def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
-        changes = deviations(G, people)
-        kept = varying(changes)
-        A, people = unit_columns(changes[:, kept]), people[kept]
+        A, people = unit_deviations(G, people)
         starts = [span(A[:, own])[0][:, : self.atoms_per_person] for own in blocks(people)]
         self.block_sizes_ = np.array([start.shape[1] for start in starts])
         owners = np.repeat(np.arange(len(starts)), self.block_sizes_)

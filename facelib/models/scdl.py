@@ -36,7 +36,7 @@ class SCDL(ResidualClassifier):
         hybrid: bool | HybridFisherDictionary = True,
         perturbation: bool | PerturbationDictionary = True,
         low_rank: bool | LowRankDictionary = True,
-        penalty: float = 0.006,
+        penalty: float = 0.008,
         max_iter: int = 3,
         tol: float = 1e-4,
     ) -> None:

@@ -53,7 +53,7 @@ class Fisherfaces(_Projection):
     After `fit`, `components_` is (`n_components_`, d).
     """
 
-    def __init__(self, n_components: int | None = None, shrinkage: float = 1.0) -> None:
+    def __init__(self, n_components: int | None = None, shrinkage: float = 0.01) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
 

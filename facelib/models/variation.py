@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..faces import Faces
+from ..solvers.linalg import unit_columns
 from ..solvers.people import deviations
 from .base import ResidualClassifier
 from .validation import check_rows, check_training_size, labelled_columns
@@ -45,6 +46,13 @@ class VariationClassifier(ResidualClassifier):
     def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
         """S (d, m) from the unit columns G (d, N) of people who each have different images."""
         raise NotImplementedError
+
+
+def unit_deviations(G: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A′, the deviations from each person's mean that are not zero, at unit length; and whose."""
+    changes = deviations(G, people)
+    kept = varying(changes)
+    return unit_columns(changes[:, kept]), people[kept]
 
 
 def varying(differences: np.ndarray) -> np.ndarray:
