@@ -4,6 +4,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -95,11 +96,12 @@ def check_labels(y: ArrayLike | None, n: int) -> tuple[np.ndarray, np.ndarray]:
     labels = column_or_1d(y, warn=True)
     if len(labels) != n:
         raise ValueError(f"inconsistent numbers of samples: {n} faces but {len(labels)} labels")
-    if any(label is None or label != label or label == np.inf for label in labels.tolist()):
+    if pd.isna(labels).any() or labels.dtype.kind == "f" and np.isinf(labels).any():
         raise ValueError("some labels are missing (None, NaN or infinity); drop those faces")
     if labels.dtype.kind == "f" and (labels % 1).any():
         raise ValueError("Unknown label type: continuous. Labels must name people")
-    return np.unique(labels, return_inverse=True)
+    people = pd.factorize(labels, sort=True)[0]  # unlike np.unique, it can sort numbers with text
+    return labels[np.unique(people, return_index=True)[1]], people
 
 
 def labelled_columns(rows: np.ndarray, y: ArrayLike | None) -> tuple[np.ndarray, ...]:

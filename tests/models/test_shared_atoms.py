@@ -1,0 +1,65 @@
+"""What the dictionaries of shared atoms are for: how they compose, and what they gain."""
+
+import numpy as np
+import pytest
+
+import facelib as fl
+
+
+def fit(model, faces, **options):
+    return model.fit(faces.vectors, faces.labels, **options)
+
+
+def test_scdl_is_its_parts_side_by_side(small):
+    train, _ = small.split(3)
+    low_rank = fl.LowRankDictionary(n_atoms=5)
+    model = fit(fl.SCDL(low_rank=low_rank), train)
+    assert not hasattr(low_rank, "classes_")
+    parts = [fit(p, train) for p in (fl.HybridFisherDictionary(), fl.PerturbationDictionary())]
+    shared = np.vstack([part.shared_atoms_ for part in [*parts, fit(low_rank, train)]])
+    np.testing.assert_allclose(model.dictionary_, parts[0].dictionary_, atol=1e-6)
+    np.testing.assert_allclose(abs(model.shared_atoms_), abs(shared), atol=1e-6)
+
+
+def test_scdl_with_no_part_is_src(small):
+    train, test = small.split(3)
+    bare, src = fit(fl.SCDL(False, False, False, penalty=0.01), train), fit(fl.SRC(0.01), train)
+    np.testing.assert_allclose(bare.errors(test.vectors), src.errors(test.vectors))
+
+
+@pytest.mark.parametrize("kind", [fl.PerturbationDictionary, fl.LowRankDictionary, fl.ExtendedSRC])
+@pytest.mark.filterwarnings("error")
+def test_other_people_lend_variation_and_are_never_predicted(kind, small):
+    train, others = small[:40:10], small[40:]
+    model = fit(kind(), train, generic=others)
+    assert model.classes_.tolist() == ["s1", "s2", "s3", "s4"]
+    np.testing.assert_allclose(model.shared_atoms_, fit(kind(), others).shared_atoms_, atol=1e-6)
+    with pytest.raises(ValueError, match="same size"):
+        fit(kind(), train, generic=fl.load_orl(size=(7, 6)))
+    with pytest.raises(ValueError, match="generic must be"):
+        fit(kind(), train, generic=others.vectors)
+
+
+def accuracies(models, **protocol):
+    table = fl.evaluate(models, n_jobs=1, progress=False, **protocol)
+    return 100 * table.groupby("model")["accuracy"].mean()
+
+
+def test_the_low_rank_dictionary_gains_three_points_on_covered_faces(orl):
+    def cover(faces, every, seed):
+        images = faces.images.copy()
+        for start, kind in [(0, "scarf"), (every, "sunglasses")]:
+            images[start :: 2 * every] = fl.occlude(images[start :: 2 * every], kind, seed=seed)
+        return fl.Faces(images, faces.labels)
+
+    splits = [(cover(a, 3, s), cover(b, 1, 9 + s)) for s in range(3) for a, b in [orl.split(3, s)]]
+    baselines = {penalty: fl.SRC(penalty) for penalty in (0.001, 0.003, 0.01)}
+    gained = accuracies({"ours": fl.LowRankDictionary()}, splits=splits).max()
+    assert gained >= accuracies(baselines, splits=splits).max() + 3
+
+
+def test_scdl_beats_the_best_baseline_at_two_images_per_person(orl):
+    protocol = {"faces": orl, "per_person": 2, "repeats": 4}
+    baselines = {f"{k}{p}": k(p) for k in (fl.SRC, fl.CRC) for p in (0.003, 0.01, 0.03, 0.1)}
+    ours = accuracies({"ours": fl.FaceRecognizer(fl.SCDL(), features="pixels")}, **protocol).max()
+    assert ours >= accuracies(baselines, **protocol).max() + 1

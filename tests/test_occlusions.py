@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+import facelib as fl
+
+
+@pytest.mark.parametrize("kind", ["sunglasses", "scarf", "block"])
+@pytest.mark.parametrize("amount", [0, 0.15, 0.4])
+def test_covers_about_the_share_asked_for(orl, kind, amount):
+    images = orl.images[:20].copy()
+    covered = fl.occlude(images, kind, amount)
+    assert np.mean(covered != images) == pytest.approx(amount, abs=0.07)
+    assert 0 <= covered.min() and covered.max() <= 1
+    np.testing.assert_array_equal(images, orl.images[:20])
+
+
+def test_glasses_cover_the_eyes_and_a_scarf_the_chin():
+    white = np.full((50, 40), 255, dtype=np.uint8)
+    for kind, top, bottom in [("sunglasses", 14, 30), ("scarf", 30, 49)]:
+        rows = np.flatnonzero((fl.occlude(white, kind) < 1).any(axis=1))
+        assert top <= rows.min() and rows.max() <= bottom
+
+
+@pytest.mark.parametrize(
+    ("kind", "amount", "name"), [("hat", None, "kind"), ("block", 30, "amount")]
+)
+def test_bad_options_are_named(orl, kind, amount, name):
+    with pytest.raises(ValueError, match=name):
+        fl.occlude(orl.images[0], kind, amount)
