@@ -1,28 +1,110 @@
 """The default model: each person's mean face, and everybody's deviations from theirs."""
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..solvers.people import deviations, person_means
-from .base import RidgeResidualClassifier
-from .validation import check_rows, labelled_columns
+from ..faces import Faces
+from ..solvers.people import blocks, deviations, person_means
+from ..solvers.threads import map_on_cores
+from .base import BLOCK, ResidualClassifier, RidgeResidualClassifier
+from .validation import as_columns, check_rows, check_training_size, labelled_columns
+from .variation import Generic
 
 
 class SharedVariation(RidgeResidualClassifier):
-    """F is each person's mean, and S is every training face less its person's mean."""
+    """F is each person's mean, S is every face less its person's mean, and neither is rescaled.
 
-    def __init__(self, penalty: float = 0.1) -> None:
+    With one atom a person, the least error goes with the greatest weight x_k, so x_k is the vote.
+    A negative weight counts as 0, and a person's error is 1 less their vote.
+
+    Parameters
+    ----------
+    penalty : the ridge weight that codes a query
+    halves : whether each half of the vector is also coded alone. The vote is then the root mean
+        square of the three, so that a covered half cannot outvote the other.
+
+    Attributes
+    ----------
+    stranger_votes_ : (N, K) the votes for each training face, person by person, had its own
+        person been left out of the training set
+    """
+
+    def __init__(self, penalty: float = 0.05, halves: bool = True) -> None:
         self.penalty = penalty
+        self.halves = halves
 
-    def fit(self, X: ArrayLike, y: ArrayLike, generic: tuple | None = None) -> Self:
-        """Learn from faces X (n, d) and labels y (n,)."""
+    def fit(self, X: ArrayLike, y: ArrayLike, generic: Generic = None) -> Self:
+        """Learn from faces X (n, d) and labels y (n,); `generic` as in `PerturbationDictionary`."""
+        if not isinstance(self.halves, bool | np.bool_):
+            raise ValueError(f"halves must be True or False, not {self.halves!r}")
         A, people = self._training_columns(X, y)
-        F, S, owners = person_means(A, people), deviations(A, people), np.unique(people)
+        G, sources = A, people
         if generic is not None:
-            self._set_atoms(F, owners)
-            G, who, _ = labelled_columns(check_rows(self, generic[0]), generic[1])
-            S = np.hstack([S, deviations(G, who)])
-        self._set_atoms(F, owners, S)
+            pair = (generic.vectors, generic.labels) if isinstance(generic, Faces) else generic
+            if not (isinstance(pair, tuple) and len(pair) == 2):
+                raise ValueError("generic must be Faces, or a tuple of vectors and labels")
+            others, who, _ = labelled_columns(check_rows(self, pair[0]), pair[1])
+            check_training_size(len(people) + len(who))
+            G, sources = np.vstack([A.T, others.T]).T, np.r_[people, len(self.classes_) + who]
+        # The three inverses share their products, so they are found here, not by the base class.
+        F, S = person_means(A, people), deviations(G, sources)
+        ResidualClassifier._set_atoms(self, F, np.unique(people), S)
+        D, middle = self._atoms, len(A) // 2
+        parts = [slice(None), slice(middle), slice(middle, None)][: 3 if self.halves else 1]
+        if len(D) <= len(A):
+            upper, lower = (half @ half.T for half in np.hsplit(D, [middle]))
+            grams = [upper + lower, upper, lower]
+        else:
+            gram = D.T @ D
+            grams = [gram[part, part] for part in parts]
+        inverses, readers, left_out = zip(
+            *map_on_cores(
+                lambda i: self._solve(D[:, parts[i]], grams[i], people), range(len(parts))
+            ),
+            strict=True,
+        )
+        self._inverse, self._readers = inverses[0], list(zip(parts, readers, strict=True))
+        self.stranger_votes_ = _vote(left_out).T
         return self
+
+    def errors(self, X: ArrayLike) -> np.ndarray:
+        """(q, K) 1 less each person's vote for each row of X (q, d), in the order of `classes_`."""
+        rows = check_rows(self, X)
+        pieces = np.split(rows, range(BLOCK, len(rows), BLOCK))
+        return np.vstack([self._errors(as_columns(piece)).T for piece in pieces])
+
+    def _errors(self, Y: np.ndarray) -> np.ndarray:
+        return 1 - _vote([reader @ Y[part] for part, reader in self._readers])
+
+    def _read(self, X: ArrayLike) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        return ((Y, codes, self._errors(Y)) for Y, codes, _ in super()._read(X))
+
+    def _solve(self, D: np.ndarray, gram: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For atoms D (n, d) as rows, and DDᵀ or DᵀD: the ridge inverse; the reader (K, d) that
+        turns a query into x; and x (K, N) for each training face without its own person's atoms.
+
+        With M = (DDᵀ + λI)⁻¹, the codes of some atoms B over the rest are −M[:, B] M[B, B]⁻¹, so
+        nothing is refitted. A face is the sum of two atoms: its person's mean and its deviation.
+        """
+        K, left_out = len(self.classes_), []
+        inverse = np.linalg.inv(gram + self.penalty * np.eye(len(gram)))
+        few_atoms = len(gram) == len(D)
+        readers = inverse[:K] @ D if few_atoms else D @ inverse
+        for k, own in enumerate(blocks(people)):
+            B = np.r_[k, K + own.start : K + own.stop]
+            if few_atoms:
+                across, within = inverse[:K, B], inverse[np.ix_(B, B)]
+            else:  # λM = I − D(DᵀD + λI)⁻¹Dᵀ, and λ cancels
+                across, within = -readers[:K] @ D[B].T, np.eye(len(B)) - readers[B] @ D[B].T
+            codes = -np.linalg.solve(within, across.T).T
+            codes[k] = 0
+            left_out.append(codes[:, :1] + codes[:, 1:])
+        return inverse, readers[:K].copy(), np.hstack(left_out)
+
+
+def _vote(weights: ArrayLike) -> np.ndarray:
+    """(K, q) the root mean square of the positive weights (parts, K, q)."""
+    return np.sqrt(np.mean(np.maximum(weights, 0) ** 2, axis=0))
