@@ -10,7 +10,7 @@ def test_covers_about_the_share_asked_for(orl, kind, amount):
     images = orl.images[:20].copy()
     covered = fl.occlude(images, kind, amount)
     assert np.mean(covered != images) == pytest.approx(amount, abs=0.07)
-    assert 0 <= covered.min() and covered.max() <= 1
+    assert covered.min() >= 0 and covered.max() <= 1
     np.testing.assert_array_equal(images, orl.images[:20])
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csc_array
 from ..solvers.atoms import update_atoms
 from ..solvers.gram import StoredGram
 from ..solvers.lasso import solve_lasso
-from ..solvers.linalg import squared
+from ..solvers.linalg import span, squared
 from ..solvers.people import blocks, person_means
 from .base import ResidualClassifier
 
@@ -40,8 +40,9 @@ class FDDL(ResidualClassifier):
         self.tol = tol
 
     def _learn(self, A: np.ndarray, people: np.ndarray) -> None:
-        D, self.codes_ = self._alternate(self._iterations(A, people))
-        self._set_atoms(D, people)
+        Q, coordinates = span(A)  # the atoms never leave the span of the faces
+        D, self.codes_ = self._alternate(self._iterations(coordinates, people))
+        self._set_atoms(Q @ D, people)
 
     def _iterations(
         self, A: np.ndarray, people: np.ndarray

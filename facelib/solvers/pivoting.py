@@ -51,7 +51,7 @@ def pivot(
             strength[np.arange(len(X)), barred[queries]] = 0
         signs[wrong] = X[wrong] = strength[held] = 0
         entering = strength > limit
-        most = min(C.shape[1], max(8, np.count_nonzero(support) // (2 * len(X))))
+        most = min(C.shape[1], max(8, int(np.count_nonzero(support)) // (2 * len(X))))
         if np.count_nonzero(entering) > most:
             entering &= strength >= np.partition(strength, -most, axis=1)[:, [-most]]
         signs[entering] = np.sign(pull[entering])

@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from .linalg import finite_matrix
 from .threads import map_on_cores
 
-GAP = 8e-4  # the objective is certified to be this close to the optimum, as a share of itself
+GAP = 9e-4  # the objective is certified to be this close to the optimum, as a share of itself
 MAX_ROUNDS = 1000
-RELAXATION = 1.6
+RELAXATION = 1.7
 
 
 def robust_pca(M: ArrayLike, weight: float | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -42,47 +42,49 @@ def robust_pca(M: ArrayLike, weight: float | None = None) -> tuple[np.ndarray, n
 
 
 def _low_rank(M: np.ndarray, r: float) -> np.ndarray:
-    """Γ for a stack of wide matrices whose entries have mean size 1, by over-relaxed inexact ALM."""
+    """Γ for a stack of wide matrices with entries of mean size 1, by over-relaxed inexact ALM."""
     M = np.ascontiguousarray(M)
     found, rows = np.empty_like(M), np.arange(len(M))
-    mu, bound = np.full((len(M), 1, 1), r), np.zeros((len(M), 1, 1))
-    W = np.zeros_like(M)  # E plus the scaled multiplier U
-    U, T, L = np.empty((3, *M.shape))
+    mu, bound, gap = (np.full((len(M), 1, 1), start) for start in (1.2 * r, 0.0, np.inf))
+    W, U = np.zeros((2, *M.shape))  # U is the scaled multiplier, and W is E + U
     for round_ in range(MAX_ROUNDS):
-        for step in range(4):
-            if step:
-                W += RELAXATION * (T - U - L)
-            W.clip(-r / mu, r / mu, out=U)
-            np.subtract(M, W, out=T)
+        limit = r / mu
+        for _ in range(4):
+            T = M - W
             T += U
             T += U
             shrinking, nuclear = _shrink_singular_values(T, 1 / mu)
-            np.matmul(shrinking, T, out=L)
-        W += RELAXATION * (T - U - L)
-        W.clip(-r / mu, r / mu, out=U)
-        W -= U
+            low_rank = shrinking @ T
+            T -= U
+            T -= low_rank
+            T *= RELAXATION
+            W += T
+            W.clip(-limit, limit, out=U)
 
         # Any multiplier with entries up to r and singular values up to 1 bounds the optimum below.
         largest = np.sqrt(np.linalg.eigvalsh(U @ U.mT)[:, -1, None, None])
         bound = np.maximum(bound, _total(U * M) / np.maximum(largest, 1 / mu))
-        np.subtract(M, L, out=T)
-        objective = nuclear + r * _total(np.abs(T))
-        gap, misfit = objective - bound, r * _total(np.abs(T - W))
-        close = gap <= GAP * objective
-        going = ~(close & (misfit <= 1e-4 * nuclear + 1e-12 * objective)).ravel()
-        found[rows] = L
+        objective = nuclear + r * _total(np.abs(M - low_rank))
+        before, gap = gap, objective - bound
+        # Huge errors must not excuse a rough Γ; and while digits come cheaply, take them.
+        size = np.clip(3 * nuclear, 1e-4 * objective, objective)
+        going = ((gap > GAP * size) | (gap < before / 8) & (gap > 1e-7 * size)).ravel()
+        found[rows] = low_rank
         if not going.any():
             return found
 
-        # A larger μ enforces Γ + E = M, but freezes the split: grow it only when the misfit leads.
-        growth = np.select([close, misfit > gap, misfit < gap / 10], [4, 2, 0.5], 1)
-        growth = growth if round_ < 50 else np.where(close, 4, 1)  # a fixed μ is sure to converge
+        # A larger μ enforces Γ + E = M, but freezes the split. So it grows briefly, then only while
+        # the misfit leads the gap, and at last stays put, which is sure to converge.
+        growth = np.full_like(mu, 1.75 if round_ < 3 else 1)
+        if 3 <= round_ < 50:
+            misfit = r * _total(np.abs(T)) / RELAXATION
+            growth[misfit > gap], growth[misfit < gap / 10] = 2, 0.5
         mu = mu * growth
-        W += U / growth
+        W -= U
+        U /= growth
+        W += U
         if not going.all():
-            rows, M, W, U, T, L, mu, bound = (
-                each[going] for each in (rows, M, W, U, T, L, mu, bound)
-            )
+            rows, M, W, U, mu, bound, gap = (x[going] for x in (rows, M, W, U, mu, bound, gap))
     warnings.warn("robust PCA stopped short of the optimum", ConvergenceWarning, stacklevel=2)
     return found
 

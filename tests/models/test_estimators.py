@@ -134,8 +134,8 @@ def test_bad_faces_get_an_error_that_names_the_cause(kind, data):
     X, y, queries, _ = data
     for faces, labels, message in [
         (X[:0], y[:0], "no samples"),
-        (np.where(X == X[2, 9], np.nan, X), y, "NaN or infinity.*drop"),
-        (np.where(X == X[2, 9], np.inf, X), y, "NaN or infinity.*drop"),
+        (np.where(X[2, 9] == X, np.nan, X), y, "NaN or infinity.*drop"),
+        (np.where(X[2, 9] == X, np.inf, X), y, "NaN or infinity.*drop"),
         (X.reshape(-1, 14, 12), y, "faces.vectors"),
         (0 * X, y, "black"),
         (np.broadcast_to(X[0], (20_001, 168)), np.arange(20_001) % 9, "limit of 20,000"),
