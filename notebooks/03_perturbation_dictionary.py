@@ -20,7 +20,8 @@
 # and they turn up in sunglasses. We have never seen *them* in sunglasses, but we have seen others.
 #
 # We divide ORL's 40 people in two. Twenty are to be recognised, from **one image each**. The other
-# twenty are **lenders**: we never name them, but we may study all their images.
+# twenty are **lenders**: we never name them, but we may study all their images. A model in facelib
+# takes them as `generic=`.
 #
 # ORL's heads turn and nod, but its light changes little, and its glasses are clear. So we paint
 # some trouble in. Of every five queries, and every five images of a lender, one is lit from the
@@ -48,7 +49,8 @@ def paint(faces, seed):
 
 def trial(faces, seed, painted=True):
     """One image each of 20 people, their queries, and the other 20 as lenders."""
-    lends = np.isin(faces.labels, np.random.default_rng(seed).permutation(faces.people)[:20])
+    shuffled = np.random.default_rng(seed).permutation(faces.people)
+    lends = np.isin(faces.labels, shuffled[:20])
     (train, test), lenders = faces[~lends].split(1, seed), faces[lends]
     if painted:
         test, lenders = paint(test, seed), paint(lenders, seed + 1)
@@ -105,8 +107,8 @@ A_prime, people = deviations(lenders)
 
 # %% [markdown]
 # SRC ([chapter 1](01_sparse_representation.ipynb)) has only **identity atoms** $F = A$, so it must
-# build sunglasses out of faces, and whoever has the darkest eyes is rewarded. We now add **shared
-# atoms** $S$, which belong to nobody, and code the query over both:
+# build sunglasses out of faces, and the wrong people get the credit. We now add
+# **shared atoms** $S$, which belong to nobody, and code the query over both:
 #
 # $$
 # \min_{x,\,s}\ \|y - Fx - Ss\|^2 + \lambda\,(\|x\|_1 + \|s\|_1),
@@ -146,7 +148,7 @@ print(f"With {A_prime.shape[1]} deviations as S, we agree with fl.ExtendedSRC")
 # | $A'$, the whole objective, the coding step, the start, the classifier | reconstructed |
 # | the solution of eq. 3; the weight $\eta$ | fixed |
 #
-# Each lender gets a small block of unit atoms, $D_b = [D_{b1} \dots D_{bK}]$. The codes of $A'$ are
+# Each lender gets a small block of unit atoms, $D_b = [D_{b1}, D_{b2}, \dots]$. The codes of $A'$ are
 # $B$. Lender $i$'s columns of it are $B_i$, block $j$'s rows are $B^j$, and $B_i^i$ is where a
 # lender meets their own block. **Reconstructed.** This is an objective that leads to the page's
 # eq. 3:
@@ -171,13 +173,15 @@ def start(A_prime, people, size):
 
 
 D_start, owners = start(A_prime, people, 3), np.repeat(np.arange(20), 3)
-own, apart = owners[:, None] == people, owners[:, None] != owners
+own = owners[:, None] == people  # the entries of B where a lender meets their block
+apart = owners[:, None] != owners  # the pairs of atoms from different blocks
 lambda1 = 0.01
 
 
 def objective(D, B, eta):
     misfit = np.sum((A_prime - D @ B) ** 2) + np.sum((A_prime - D @ (B * own)) ** 2)
-    return misfit + eta * np.sum((D.T @ D * apart) ** 2) / 2 + lambda1 * np.abs(B).sum()
+    likeness = np.sum((D.T @ D * apart) ** 2) / 2  # each pair of blocks appears twice
+    return misfit + eta * likeness + lambda1 * np.abs(B).sum()
 
 
 # %% [markdown]
@@ -202,7 +206,7 @@ def update_codes(A_prime, D, lambda1):
     B = np.zeros(own.shape)
     for i in np.unique(people):
         A_i, D_i = A_prime[:, people == i], D * (owners == i)
-        B[:, people == i] = fl.lasso(np.vstack([D, D_i]), np.vstack([A_i, A_i]), lambda1)
+        B[:, people == i] = fl.lasso(np.r_[D, D_i], np.r_[A_i, A_i], lambda1)
     return B
 
 
@@ -315,10 +319,12 @@ def g(d):
 
 
 by_page = page_step(None, toy_p, toy_z, toy_minus, 1)
-assert np.allclose(by_page, unit(np.linalg.solve(toy_minus @ toy_minus.T + np.eye(2), toy_p)))
-path = [toy_p]
+literal = np.linalg.solve(toy_minus @ toy_minus.T + np.eye(2), toy_p)
+assert np.allclose(by_page, unit(literal))
+path = [unit(np.array([1, 0.1]))]
 for _ in range(12):
     path.append(safe_step(path[-1], toy_p, toy_z, toy_minus, 1))
+print(f"g is {g(by_page):.2f} by the page, and {g(path[-1]):.2f} after the safe steps")
 
 # %%
 angles = np.linspace(0, np.pi / 2, 200)
@@ -403,28 +409,28 @@ print("facelib finds the same atoms and the same J")
 # Here are the blocks of three lenders, learned with each weight.
 
 # %%
-shown = np.isin(owners, [2, 4, 7])
+shown = np.isin(owners, [2, 4, 8])
 fl.plots.gallery(
     np.hstack([atoms[0.01][:, shown], atoms[1][:, shown]]),
     faces.size,
     signed=True,
     row_labels=["η = 0.01", "η = 1"],
     captions=np.tile(np.unique(lenders.labels)[owners[shown]], 2),
-    title="The atoms hold side light and sunglasses, until η = 1 scrubs them out",
+    title="The atoms hold side light and sunglasses, and η = 1 wears both away",
 )
 plt.show()
 
 # %% [markdown]
 # In the top row each block has an atom that is bright on one side and dark on the other: the lamp.
 # Another holds the sunglasses, in black or in white, since a code may have either sign. The third
-# is mostly outlines, which is what a small movement of the head leaves behind.
+# is mostly outlines, as a smile or a small movement of the head would leave.
 #
 # In the bottom row the lamp and the lenses have faded, and the lenders' own features show through.
 # The incoherence term is doing what it was asked. Everyone's sunglasses look alike, so it charges
 # for them. But that likeness is the very reason that we can borrow.
 #
-# **Fixed.** The page gives this term no weight, which is $\eta = 1$. We use 0.01, and will count
-# below what the difference is worth.
+# **Fixed.** The page gives this term no weight, which is $\eta = 1$. We use 0.01. Below we
+# measure what that is worth in accuracy: on these faces, less than the picture suggests.
 #
 # ## Taking a query apart
 #
@@ -456,9 +462,10 @@ fl.plots.gallery(
 plt.show()
 
 # %% [markdown]
-# Each picture has its own grey scale, so the remainders look stronger than they are. The last query
-# has no paint on it, and still goes to the wrong person. A lamp does much the same to every face.
-# What a movement does to the pixels depends on whose head moves, so it is harder to borrow.
+# Each picture has its own grey scale. The remainder is more than noise, because it includes what
+# the other people's identity atoms explained. The last query has no paint on it and still goes to
+# the wrong person; you can see her own face left behind in the remainder. Shared atoms do not stop
+# two people from looking alike.
 #
 # ## Try it
 #
@@ -486,7 +493,7 @@ def draw(lambda1, eta, query):
     S = model.shared_atoms_[np.isin(owners, [2, 4, 7, 8])].T
     fl.plots.gallery(S, small.size, signed=True, columns=6, title="four blocks of atoms", ax=a)
     text = {"title": f"|B|: {np.mean(B != 0):.0%} in use", "xlabel": "deviation", "ylabel": "atom"}
-    fl.plots.heatmap(np.abs(B), limit=0.2, ax=b, **text)
+    fl.plots.heatmap(np.abs(B[:, np.argsort(people, stable=True)]), limit=0.2, ax=b, **text)
     fl.plots.gallery(
         np.c_[y, parts.identity, parts.variation, parts.remainder],
         small.size,
@@ -507,10 +514,10 @@ fl.Explorer(
 )
 
 # %% [markdown]
-# - Raise **η** to 1 and beyond. Watch the sunglasses leave the atoms, and the codes spread away
-#   from the diagonal, as each lender needs the others' help to rebuild them.
-# - Reset, and raise **λ1** to 1. Little but the diagonal is left: each lender keeps to their own
-#   block. The accuracy hardly notices, since $B$ is thrown away after learning.
+# - Raise **η** to 1 and beyond. The sunglasses leave the atoms, and more of $B$ comes into use.
+#   Yet the query's variation still shows them, now pieced together from many atoms.
+# - Reset, and raise **λ1** to 1. Little but the diagonal of $B$ is left: each lender keeps to their
+#   own block. The atoms change little, and so does the accuracy. Queries are coded with λ, not λ1.
 # - Step through the **queries**. Numbers ending in 0, 1, 5 or 6 have a lamp, and those ending in 2
 #   or 7 have sunglasses. Find a mistake, and see how close the true person came.
 #
@@ -577,8 +584,8 @@ for ax, (kind, table) in zip(axes, results.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# The number after a name counts its shared atoms. Much of the spread comes from some trials being
-# harder for everyone, so we also compare trial by trial: the lead in points, ± its standard
+# The number after a name counts its shared atoms. Some trials are harder than others for every
+# method, so we also compare trial by trial: the lead in points, ± its standard
 # deviation.
 
 # %%
@@ -594,8 +601,26 @@ leads = pd.DataFrame({kind: {(a, b): t[a] - t[b] for a, b in pairs} for kind, t 
 leads.map(lambda lead: f"{lead.mean():+.1f} ± {lead.std():.1f}").rename_axis(["this", "over"])
 
 # %% [markdown]
-# FINDINGS
-#
+# - **Borrowing works.** Extended SRC gains over 15 points on painted faces and over 4 on untouched
+#   ones, and it is ahead of SRC in every trial.
+# - **Learning pays when atoms are few.** Twenty learned atoms come within about a point of all 200
+#   deviations, and beat twenty random ones by 2 points or more. On painted faces the iterations
+#   earn most of that lead; on untouched faces the start does.
+# - **Learning does not clearly raise the ceiling.** Sixty learned atoms are a little ahead of
+#   Extended SRC with paint and a little behind without, each time by less than the spread.
+# - **η = 1 costs little here**, also less than the spread. It spoils the single atoms more than
+#   what they can build together.
+
+# %%
+lead = leads.map(np.mean)
+assert all(lead.loc[pairs[0]] > [15, 4]) and all(leads.loc[pairs[0]].map(min) > 0)
+assert all(lead.loc[pairs[2]] > -1.2) and all(lead.loc[pairs[3]] > 2)
+earned = lead.loc[pairs[4]] / lead.loc[pairs[3]]
+assert earned["painted"] > 0.5 > earned["untouched"]
+for pair in pairs[1], pairs[5]:
+    assert all(lead.loc[pair].abs() < leads.loc[pair].map(pd.Series.std))
+
+# %% [markdown]
 # Lenders are not always needed. With several images of each person, the people lend to each other:
 # just leave out `generic=`. Here are all 40, untouched, with three images each.
 
@@ -607,10 +632,15 @@ for name, kind in kinds.items():
     tuning = fl.evaluate(grid, small, per_person=3, repeats=2, seed=100, n_jobs=1, progress=False)
     tuned[name] = grid[tuning.groupby("model")["accuracy"].mean().round(6).idxmax()]
 table = fl.evaluate(tuned, small, per_person=3, repeats=8, n_jobs=1, progress=False)
+mean = 100 * table.groupby("model")["accuracy"].mean()
+assert mean["learned"] > mean["SRC"] + 1
+assert abs(mean["learned"] - mean["Extended SRC"]) < 1
 fl.summarize(table)
 
 # %% [markdown]
-# OWN
+# Shared atoms still help, but learning adds nothing. Three deviations from a mean span only two
+# directions, and a block of two atoms holds them whole, so there is nothing to summarise. Start
+# with Extended SRC, and learn $D_b$ when lenders have many images and you want a small dictionary.
 #
 # ## Exercises
 #
@@ -653,7 +683,7 @@ check(direction, is_the_atom)
 # %% [markdown]
 # **Exercise 2. You can borrow only what was lent.** Fit `fl.ExtendedSRC(penalty=0.01)` to `train`,
 # with the same lenders before they were painted: `trial(faces, 0, painted=False)` returns them.
-# What share of the queries in sunglasses, `test[2::5]`, does it recognise? Guess first.
+# What share of the queries in sunglasses, `test[2::5]`, does it recognise, from 0 to 1? Guess first.
 
 # %%
 disguised = test[2::5]
@@ -676,6 +706,7 @@ rival = fl.ExtendedSRC(penalty=0.01).fit(train.vectors, train.labels, generic=un
 share = rival.score(disguised.vectors, disguised.labels)
 # These lenders never wore sunglasses, so they have none to lend.
 assert share < extended.score(disguised.vectors, disguised.labels)
+print(f"unpainted lenders: {share:.0%}")
 check(share, is_the_share)
 
 # %% [markdown]
