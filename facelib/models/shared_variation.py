@@ -13,6 +13,8 @@ from .base import BLOCK, ResidualClassifier, RidgeResidualClassifier
 from .validation import as_columns, check_rows, check_training_size, labelled_columns
 from .variation import Generic
 
+LEAST_NOISE = 0.05  # among few people, a part may have no negative weight by chance
+
 
 class SharedVariation(RidgeResidualClassifier):
     """F is each person's mean, S is every face less its person's mean, and neither is rescaled.
@@ -23,8 +25,8 @@ class SharedVariation(RidgeResidualClassifier):
     Parameters
     ----------
     penalty : the ridge weight that codes a query
-    halves : whether each half of the vector is also coded alone. The vote is then the root mean
-        square of the three, so that a covered half cannot outvote the other.
+    halves : whether each half of the vector is also coded alone. The three votes are then merged,
+        each trusted as far as it is free of noise, so that a covered half cannot outvote the other.
 
     Attributes
     ----------
@@ -106,5 +108,9 @@ class SharedVariation(RidgeResidualClassifier):
 
 
 def _vote(weights: ArrayLike) -> np.ndarray:
-    """(K, q) the root mean square of the positive weights (parts, K, q)."""
-    return np.sqrt(np.mean(np.maximum(weights, 0) ** 2, axis=0))
+    """(K, q) the root mean square of the positive weights (parts, K, q), noisy parts counting less.
+
+    No face is less than nothing of someone, so a part's negative weights measure its noise.
+    """
+    trust = 1 / ((np.minimum(weights, 0) ** 2).sum(axis=1, keepdims=True) + LEAST_NOISE**2)
+    return np.sqrt((trust * np.maximum(weights, 0) ** 2).sum(axis=0) / trust.sum(axis=0))

@@ -1,0 +1,236 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import check_estimator
+
+import facelib as fl
+
+MODELS = [
+    fl.SRC,
+    fl.CRC,
+    fl.DDRDL,
+    fl.PerturbationDictionary,
+    fl.HybridFisherDictionary,
+    fl.LowRankDictionary,
+    fl.SCDL,
+]
+
+
+@pytest.fixture(scope="module")
+def split(orl):
+    return orl[:120].split(2)
+
+
+@pytest.fixture(scope="module")
+def fitted(split):
+    return fl.FaceRecognizer().fit(split[0].images, split[0].labels)
+
+
+def literal_votes(X, y, queries, penalty):
+    """SharedVariation from its definition, on scikit-learn's ridge regression."""
+    X, queries = normalize(X), normalize(queries)
+    classes, people = np.unique(y, return_inverse=True)
+    means = np.array([X[y == label].mean(axis=0) for label in classes])
+    atoms, middle, total, trust = np.vstack([means, X - means[people]]), X.shape[1] // 2, 0, 0
+    for part in slice(None), slice(middle), slice(middle, None):
+        ridge = Ridge(penalty, fit_intercept=False).fit(atoms[:, part].T, queries[:, part].T)
+        x = ridge.coef_[:, : len(classes)]
+        noise = np.sum(x.clip(max=0) ** 2, axis=1, keepdims=True) + 0.05**2
+        total, trust = total + x.clip(min=0) ** 2 / noise, trust + 1 / noise
+    return np.sqrt(total / trust)
+
+
+@pytest.mark.parametrize("d", [7, 20, 61], ids=["many atoms", "as many", "few atoms"])
+def test_votes_and_left_out_votes_match_literal_refits(d):
+    rng = np.random.default_rng(0)
+    y = np.repeat(range(5), [3, 1, 4, 2, 5])
+    X, queries = rng.normal(size=(len(y), d)), rng.normal(size=(6, d))
+    model = fl.SharedVariation(0.2).fit(X, y)
+    assert_allclose(1 - model.errors(queries), literal_votes(X, y, queries, 0.2), atol=1e-9)
+    assert_allclose(model.explain(queries[0]).errors, model.errors(queries)[0])
+    for k in range(5):
+        expected = np.insert(literal_votes(X[y != k], y[y != k], X[y == k], 0.2), k, 0, axis=1)
+        assert_allclose(model.stranger_votes_[y == k], expected, atol=1e-9)
+
+
+def test_shared_variation_passes_the_checks_of_scikit_learn():
+    check_estimator(fl.SharedVariation(), on_skip=None)
+
+
+@pytest.mark.parametrize("per_person, share", [(2, 0.4), (4, 0.25)])
+def test_a_fraction_of_the_errors_of_pixels(orl, per_person, share):
+    ours = theirs = 0
+    for seed in range(6):
+        train, test = orl.split(per_person, seed)
+        ours += 1 - fl.FaceRecognizer().fit(train.images, train.labels).score(
+            test.images, test.labels
+        )
+        theirs += 1 - fl.CRC(0.1).fit(train.vectors, train.labels).score(test.vectors, test.labels)
+    assert ours < share * theirs
+
+
+def test_a_scarf_cannot_outvote_the_eyes(orl):
+    train, test = orl.split(4)
+    errors = [
+        1
+        - fl.FaceRecognizer(model)
+        .fit(train.images, train.labels)
+        .score(fl.occlude(test.images, "scarf"), test.labels)
+        for model in (None, fl.SharedVariation(halves=False))
+    ]
+    assert errors[0] < errors[1] / 2
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_gains_from_the_features(split, model):
+    train, test = split
+    plain = model().fit(train.vectors, train.labels).score(test.vectors, test.labels)
+    recognizer = fl.FaceRecognizer(model()).fit(train.images, train.labels)
+    assert recognizer.score(test.images, test.labels) > plain
+
+
+def test_pixels_without_mirrors_are_the_model_on_vectors(split):
+    train, test = split
+    recognizer = fl.FaceRecognizer(fl.CRC(), "pixels", mirror=False).fit(train.images, train.labels)
+    expected = fl.CRC().fit(train.vectors, train.labels).decision_function(test.vectors)
+    assert_allclose(recognizer.decision_function(test.images), expected)
+    assert_array_equal(
+        recognizer.identify(test.images)["runner_up"],
+        recognizer.classes_[expected.argsort()[:, -2]],
+    )
+
+
+def test_any_function_and_any_pipeline_see_the_mirror_images(split):
+    train, _ = split
+    model = make_pipeline(fl.Eigenfaces(20), KNeighborsClassifier(1))
+    recognizer = fl.FaceRecognizer(
+        model, lambda images: images[:, :, :9].mean(axis=2) - images[:, :, 30]
+    )
+    table = recognizer.fit(train.images, train.labels).identify(train.images[:, :, ::-1])
+    assert_array_equal(table["name"], train.labels)
+    assert not hasattr(recognizer, "decision_function") and not hasattr(recognizer, "explain")
+
+
+def test_generic_faces_lend_variation_and_are_never_named(orl):
+    train, _ = orl[:100].split(1)
+    model = fl.FaceRecognizer().fit(train.images, train.labels, generic=orl[100:130]).model_
+    assert len(model.shared_atoms_) == 2 * (10 + 30)
+    assert set(model.classes_) == set(train.labels)
+    with pytest.raises(ValueError, match="SRC takes no generic"):
+        fl.FaceRecognizer(fl.SRC()).fit(train.images, train.labels, generic=orl[100:130])
+
+
+def test_grid_search_pickling_and_tags(split):
+    train, test = split
+    grid = {"model__penalty": [0.01, 0.1]}
+    search = GridSearchCV(fl.FaceRecognizer(fl.SharedVariation()), grid, cv=2, error_score="raise")
+    best = search.fit(train.images, train.labels).best_estimator_
+    assert pickle.loads(pickle.dumps(best)).identify(test.images).equals(best.identify(test.images))
+    assert get_tags(best).input_tags.three_d_array
+
+
+def test_every_form_of_the_same_images_gives_the_same_scores(split, fitted):
+    levels = np.round(255 * split[1].images[:10])
+    levels.flags.writeable = False
+    expected = fitted.decision_function(levels / 255)
+    for images in levels, np.uint8(levels), np.asfortranarray(levels, np.float32), levels.tolist():
+        assert_allclose(fitted.decision_function(images), expected, atol=1e-4)
+    assert_allclose(fitted.decision_function(levels[3]), expected[3:4], atol=1e-4)
+    assert fitted.explain(levels[3]).label == fitted.predict(levels)[3]
+
+
+def test_queries_go_in_blocks(small):
+    seen = []
+    recognizer = fl.FaceRecognizer(features=lambda x: seen.append(len(x)) or x.reshape(len(x), -1))
+    names = recognizer.fit(small.images, small.labels).predict(small.images)
+    assert_array_equal(recognizer.predict(np.tile(small.images, (30, 1, 1))), np.tile(names, 30))
+    assert max(seen) < 30 * len(small)
+
+
+def test_black_images_are_harmless_and_unknown(split):
+    images = split[0].images.copy()
+    images[0] = 0
+    table = fl.FaceRecognizer().fit(images, split[0].labels).identify(images)
+    assert np.isfinite(table["score"]).all()
+    assert not table["known"][0] and table["known"][1:].all()
+
+
+def test_two_people_are_told_apart_but_not_vouched_for(orl):
+    train, test = orl[:20].split(1)
+    recognizer = fl.FaceRecognizer().fit(train.images, train.labels)
+    assert recognizer.score(test.images, test.labels) > 0.9
+    with pytest.warns(UserWarning, match="too few"):
+        assert not recognizer.identify(orl.images[20::10])["known"].any()
+
+
+@pytest.mark.parametrize("model", [None, fl.CRC()])
+def test_strangers_are_accepted_at_about_the_stated_rate(orl, model):
+    accepted, named = {0.05: [], 0.2: []}, []
+    for seed in range(4):
+        outside = np.isin(orl.labels, orl.people[seed::4])
+        train, test = orl[~outside].split(2, seed)
+        recognizer = fl.FaceRecognizer(model).fit(train.images, train.labels)
+        table = recognizer.identify(test.images)
+        named += list(table["known"] & (table["name"] == test.labels))
+        for rate, found in accepted.items():
+            found += list(
+                recognizer.set_params(stranger_rate=rate).identify(orl.images[outside])["known"]
+            )
+    assert list(table) == ["name", "score", "runner_up", "known"]
+    assert (table["name"] != table["runner_up"]).all()
+    assert all(rate / 5 < np.mean(found) < 2 * rate for rate, found in accepted.items())
+    assert np.mean(named) > 0.7
+
+
+@pytest.mark.parametrize(
+    "images, message",
+    [
+        (np.ones((2, 30, 30)), "size"),
+        (np.full((2, 56, 46), np.nan), "NaN"),
+        (np.full((2, 56, 46), -1.0), "from 0 to 1"),
+        (np.ones((2, 56, 46, 3)), "grey"),
+        (np.ones((0, 56, 46)), "no images"),
+    ],
+)
+def test_bad_queries_are_refused(fitted, images, message):
+    with pytest.raises(ValueError, match=message):
+        fitted.predict(images)
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"features": "hog"}, "features"),
+        ({"features": lambda images: images}, "one vector per image"),
+        ({"mirror": "yes"}, "mirror"),
+        ({"stranger_rate": 5}, "stranger_rate"),
+        ({"model": fl.SharedVariation(penalty=-1)}, "penalty"),
+        ({"model": fl.SharedVariation(halves=2)}, "halves"),
+    ],
+)
+def test_bad_settings_are_refused_by_name(small, settings, message):
+    with pytest.raises(ValueError, match=message):
+        fl.FaceRecognizer(**settings).fit(small.images, small.labels)
+
+
+def test_bad_training_sets_are_refused_before_any_features(small):
+    recognizer = fl.FaceRecognizer(features=lambda images: pytest.fail("features were computed"))
+    for images, labels, message in [
+        (np.ones((10_001, 2, 2)), np.arange(10_001) % 2, "20,002 training vectors"),
+        (small.images[:10], small.labels[:10], "one person"),
+        (small.images, small.labels[:5], "inconsistent"),
+        (small.vectors, small.labels, "not vectors"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            recognizer.fit(images, labels)
+    with pytest.raises(NotFittedError):
+        recognizer.predict(small.images)
