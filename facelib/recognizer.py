@@ -134,8 +134,10 @@ class FaceRecognizer(ClassifierMixin, BaseEstimator):
         gaps = (len(self.stranger_scores_) + 1) * self.stranger_rate
         if gaps >= 1:
             return float(self.stranger_scores_[-int(gaps)])
-        # Too few scores: go beyond the top one, as if the votes pointed in a random direction.
-        return float(1 - (1 - self.stranger_scores_[-1]) * gaps ** (2 / (len(self.classes_) - 1)))
+        # Too few scores: go beyond the top one, as if the votes pointed in a random direction
+        # among a few people. The share of such directions above s goes as (1 − s)^(freedom / 2).
+        freedom = min(len(self.classes_) - 1, FEW_PEOPLE)
+        return float(1 - (1 - self.stranger_scores_[-1]) * gaps ** (2 / freedom))
 
     def _name(self, X: np.ndarray) -> dict[str, np.ndarray]:
         names, scores = self.model_.predict(X), _scores(1 - self._judge.errors(X))

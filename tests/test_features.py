@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import ndimage
+from sklearn.metrics.pairwise import cosine_similarity
 
 from facelib import features
 
@@ -56,15 +57,14 @@ def test_texture_is_an_equalized_difference_of_gaussians(orl):
     assert_allclose(features.texture(orl.images[:1], 1.2, 5), expected, atol=1e-5)
 
 
-def test_light_from_one_side_hardly_changes_the_features(orl):
-    faces = orl.images[::40]
-    lit = faces * np.geomspace(0.1, 1, faces.shape[2])
+def test_a_face_lit_from_one_side_is_still_nearest_to_itself(orl):
+    faces = orl.images[::10]
+    lit = faces * np.geomspace(0.03, 1, faces.shape[2])
 
-    def change(describe):
-        a, b = describe(faces), describe(lit)
-        return 1 - np.vecdot(a, b) / np.sqrt(np.vecdot(a, a) * np.vecdot(b, b))
+    def found(describe):
+        return np.mean(cosine_similarity(describe(lit), describe(faces)).argmax(1) == range(40))
 
-    assert (change(features.gradients) < change(features.pixels) / 2).all()
+    assert found(features.gradients) == 1 > found(features.pixels)
 
 
 def test_features_depend_on_neither_scale_nor_batch(orl):

@@ -43,7 +43,7 @@ def literal_votes(X, y, queries, penalty):
     atoms, middle, total, trust = np.vstack([means, X - means[people]]), X.shape[1] // 2, 0, 0
     for part in slice(None), slice(middle), slice(middle, None):
         ridge = Ridge(penalty, fit_intercept=False).fit(atoms[:, part].T, queries[:, part].T)
-        x = ridge.coef_[:, : len(classes)]
+        x = np.atleast_2d(ridge.coef_)[:, : len(classes)]
         noise = np.sum(x.clip(max=0) ** 2, axis=1, keepdims=True) + 0.05**2
         total, trust = total + x.clip(min=0) ** 2 / noise, trust + 1 / noise
     return np.sqrt(total / trust)
