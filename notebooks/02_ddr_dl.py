@@ -70,7 +70,8 @@ missed, sd = 100 - opening["mean"][[rival, "DDR-DL"]], opening["std"][[rival, "D
 assert missed[rival] > missed["DDR-DL"] + 2
 
 theirs, ours = guesses(rivals[rival]), guesses(fl.DDRDL(20))
-won = np.flatnonzero((ours == test.labels) & (theirs != test.labels))[:5]
+won = np.flatnonzero((ours == test.labels) & (theirs != test.labels))
+won = won[np.unique(test.labels[won], return_index=True)[1]][:5]  # one per person
 named = [train[train.labels == k].images[0] for k in [*theirs[won], *ours[won]]]
 
 # %%
@@ -366,7 +367,7 @@ def learn(step, iterations=15, **gammas):
 runs = {f"c = {c}": learn(partial(paper_step, c=c))[-1] for c in (0.3, 0.001)}
 bold, cautious = runs.values()
 assert bold.J.max() > bold.J[0] + 1 and bold.drift.max() > 0.8
-assert cautious.J[15] > cautious.J.min() and cautious.drift[15] > 0.02
+assert cautious.drift.is_monotonic_increasing and cautious.drift[15] > 0.02
 
 fig, axes = fl.plots.panels("The paper's step raises J and loses PPᵀ = I", 2)
 for ax, column, label in zip(axes, bold, ["J", "drift ‖PPᵀ − I‖₂"], strict=True):
@@ -379,7 +380,7 @@ plt.show()
 # %% [markdown]
 # We are minimising $J$, and with the bold step it climbs. A drift near 1 means that $P$ has all but
 # lost a dimension. The cautious step hides the trouble by hardly moving, yet its drift grows
-# steadily, and its $J$ has turned upwards before the end. There are two causes.
+# steadily. There are two causes.
 #
 # First, the eigenvectors give us a good *subspace*, but describe it in axes of their own. Those with
 # close eigenvalues mix or change places, and no rule for their signs survives that, not even the one
@@ -414,7 +415,7 @@ def polar(B):
 rotated = polar(P0 @ U.T) @ U
 assert np.diag(P0 @ U.T).min() < 0.5 and np.diag(P0 @ rotated.T).min() > 0.9
 
-fig, axes = fl.plots.panels("Some rows of U are mixed; a rotation lines them up", 2)
+fig, axes = fl.plots.panels("A rotation undoes U's flipped and mixed rows", 2)
 for ax, rows, title in zip(axes, [U, rotated], ["PUᵀ", "once rotated"], strict=True):
     fl.plots.heatmap(P0 @ rows.T, signed=True, limit=1, ax=ax, title=title)
     ax.set(xlabel="row of U", ylabel="row of P", xlim=(19.5, 39.5), ylim=(39.5, 19.5))
@@ -644,6 +645,7 @@ ax = fl.plots.curves(
     title="Keeping every dimension is worse than keeping half",
     xlabel="dimension l (the rank is 120); mean ± sd of 4 splits",
     ylabel="accuracy (%)",
+    xticks=dimensions,
 )
 fl.plots.mark(ax, "facelib's default", x=96)
 plt.show()
