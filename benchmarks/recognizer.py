@@ -102,7 +102,8 @@ def beside_baseline(draw: Callable[[int], Split], repeats: int, most: int) -> di
     best = tune(BASELINES, draw, 1 + repeats // 4)
     splits = [thinned(draw(seed), most) for seed in range(repeats)]
     theirs, mine = error(BASELINES[best], splits), error(ours, splits)
-    return {"baseline": best, "its errors %": theirs, "ours %": mine, "share": mine / theirs}
+    share = mine / theirs if theirs else np.nan
+    return {"baseline": best, "its errors %": theirs, "ours %": mine, "share": share}
 
 
 def error_shares(share: float) -> Iterator[dict[str, Any]]:
