@@ -1,0 +1,757 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 4. The hybrid Fisher dictionary
+#
+# What do faces share, and what tells them apart? We learn a dictionary for each
+# answer, both at once, and find out which part of a face belongs in which.
+#
+# Here is the aim. With two training faces per person, SRC gives these queries to the
+# wrong people. This chapter's model splits each one into a particular part, a shared
+# part and a remainder, and names the right person.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+import facelib as fl
+from facelib.plots import OURS, RIVAL, WRONG
+
+faces = fl.load_orl()
+train, test = faces.split(per_person=2, seed=0)
+src = fl.SRC(penalty=0.03).fit(train.vectors, train.labels)
+hybrid = fl.HybridFisherDictionary(penalty=0.01).fit(train.vectors, train.labels)
+by_src, by_hybrid = src.predict(test.vectors), hybrid.predict(test.vectors)
+won = np.flatnonzero((by_src != test.labels) & (by_hybrid == test.labels))
+lost = np.flatnonzero((by_src == test.labels) & (by_hybrid != test.labels))
+print(f"Of {len(test)} queries, the hybrid wins {len(won)} and loses {len(lost)}.")
+
+# %%
+tiles, captions = [], []
+for q in won[[0, -1]]:
+    parts = hybrid.explain(test.vectors[q])
+    mistake = train[train.labels == by_src[q]].columns[:, 0]
+    tiles += [
+        mistake,
+        test.columns[:, q],
+        parts.identity,
+        parts.variation,
+        parts.remainder,
+    ]
+    captions += [f"SRC says {by_src[q]}", f"query: {test.labels[q]}"]
+    captions += [f"= particular: {parts.label}", "+ shared", "+ remainder"]
+fl.plots.gallery(
+    np.column_stack(tiles),
+    faces.size,
+    columns=5,
+    captions=captions,
+    signed=[False, False, False, True, True] * 2,
+    correct=[False, None, True, None, None] * 2,
+    title="Two queries that SRC gets wrong and the hybrid gets right",
+)
+plt.show()
+
+# %% [markdown]
+# We picked two wins, and the count shows that there are losses too. Each tile has its
+# own grey scale, and in the last two columns mid-grey is zero. A fair comparison comes
+# at the end.
+#
+# ## The objective
+#
+# In [chapter 3](03_perturbation_dictionary.ipynb) the identity atoms were the training
+# faces, and only the shared atoms were learned. Section 2.2 of the same page learns
+# both. We keep its symbols. Person $i$ has $n_i$ faces $A_i$ and as many *particular*
+# atoms $D_i$, which nobody else may use. The *shared* atoms $D_c$ are open to all. The
+# codes are $X_i$ (the page's $X_i^i$) and $C_i$, and every atom has unit length. The
+# page's eq. 4 is
+#
+# $$
+# J = \sum_i \|A_i - D_c C_i - D_i X_i\|^2
+#   + \lambda_1 \big(\|C\|_1 + \|X\|_1\big) + \lambda_2 f(X),
+# \qquad f(X) = \operatorname{tr} S_W(X) - \operatorname{tr} S_B(X).
+# $$
+#
+# The first term asks the two parts to add up to the faces. The second keeps the codes
+# sparse. The third is Fisher's criterion, applied to the codes: one person's codes
+# should lie close together (a small scatter within, $S_W$), and different people's far
+# apart (a large scatter between, $S_B$).
+#
+# | step | where it comes from |
+# |---|---|
+# | the objective (eq. 4), the code steps (eqs. 5 and 6), their order | the page |
+# | an extra term $\eta\lVert X\rVert^2$ in $f$ | fixed |
+# | the solver for eq. 5, the atom updates, the classifier | reconstructed |
+# | the first atoms, and their number | reconstructed: the page's word has two meanings |
+#
+# Everyone here has the same number $n$ of faces, so we keep the $A_i$ in a stack of
+# shape $(K, d, n)$. NumPy's `@` then works on all people at once, `.mT` transposes each
+# matrix, and `np.hstack` lays them side by side.
+
+
+# %%
+def stacked(faces):
+    columns = faces.columns
+    return np.stack([columns[:, faces.labels == i] for i in np.unique(faces.labels)])
+
+
+A = stacked(train)
+K, d, n = A.shape
+lambda1 = lambda2 = 0.005
+A.shape
+
+# %% [markdown]
+# ## The Fisher term, person by person
+#
+# The whole code matrix $X$ has a row for every particular atom and a column for every
+# face. People use only their own atoms, so $X$ is block-diagonal, with blocks $X_i$.
+# Write $\mu_i$ for the mean of person $i$'s columns of $X$, and $\mu$ for the mean of
+# all $N$ columns. The scatter matrices are
+#
+# $$
+# S_W = \sum_i \sum_{x \text{ of person } i} (x - \mu_i)(x - \mu_i)^\top,
+# \qquad S_B = \sum_i n_i (\mu_i - \mu)(\mu_i - \mu)^\top.
+# $$
+#
+# Since $\mu$ depends on everyone, it looks as if we must solve for all people together.
+# We need not. Let $m_i$ be the mean column of the block $X_i$, and let $M_i$ repeat it
+# $n_i$ times. Then $\mu_i$ is $m_i$ padded with zeros, and no two of the $\mu_i$ share a
+# row. They are orthogonal, so $\mu = \sum_i (n_i/N)\mu_i$ has
+# $\|\mu\|^2 = \sum_i (n_i/N)^2\|m_i\|^2$. The trace of $vv^\top$ is $\|v\|^2$, which gives
+#
+# $$
+# \begin{aligned}
+# \operatorname{tr} S_W &= \sum_i \|X_i - M_i\|^2, \\
+# \operatorname{tr} S_B &= \sum_i n_i\|m_i\|^2 - N\|\mu\|^2
+#   = \sum_i n_i \Big(1 - \frac{n_i}{N}\Big)\|m_i\|^2, \\
+# \|X\|^2 &= \sum_i \big(\|X_i - M_i\|^2 + n_i\|m_i\|^2\big).
+# \end{aligned}
+# $$
+#
+# We shall soon need to add $\eta\|X\|^2$ to $f$, so we carry it along. The page has
+# $\eta = 0$. Collecting terms,
+#
+# $$
+# f(X) = \sum_i \Big[(1+\eta)\|X_i - M_i\|^2
+#   + \Big(\eta - 1 + \frac{n_i}{N}\Big) n_i\|m_i\|^2\Big].
+# $$
+#
+# No term involves two people. To shorten it, let $W = \mathbf{1}\mathbf{1}^\top/n_i$ be
+# the matrix that averages columns, so that $M_i = X_iW$. Both $W$ and $I - W$ are
+# projections, so person $i$'s term is $\operatorname{tr}(X_i H X_i^\top)$, with
+#
+# $$
+# H = (1+\eta)(I - W) + \Big(\eta - 1 + \frac{n_i}{N}\Big) W.
+# $$
+
+
+# %%
+def fisher_matrix(n, N, eta):
+    W = np.full((n, n), 1 / n)
+    return (1 + eta) * (np.eye(n) - W) + (eta - 1 + n / N) * W
+
+
+# %% [markdown]
+# Let us check that against the scatter matrices, built the long way from random codes.
+# We give the people different numbers of faces, to make the test harder.
+
+# %%
+from scipy.linalg import block_diag
+
+rng = np.random.default_rng(0)
+sizes = [2, 3, 5, 1]
+blocks = [rng.normal(size=(size, size)) for size in sizes]
+whole, owner = block_diag(*blocks), np.repeat(range(4), sizes)
+means = np.column_stack([whole[:, owner == i].mean(axis=1) for i in owner])
+within, between = whole - means, means - whole.mean(axis=1, keepdims=True)
+S_W, S_B = within @ within.T, between @ between.T
+
+for eta in [0, 1]:
+    long_way = np.trace(S_W) - np.trace(S_B) + eta * np.sum(whole**2)
+    short_way = sum(np.trace(B @ fisher_matrix(len(B), sum(sizes), eta) @ B.T) for B in blocks)
+    assert np.isclose(long_way, short_way)
+    print(f"η = {eta}: scatter matrices {long_way:.4f}, person by person {short_way:.4f}")
+
+
+# %%
+def objective(A, D, X, D_c, C, H, lambda2=lambda2):
+    misfit = np.sum((A - D_c @ C - D @ X) ** 2)
+    size = np.abs(C).sum() + np.abs(X).sum()
+    return misfit + lambda1 * size + lambda2 * np.sum(X * (X @ H))
+
+
+# %% [markdown]
+# ## The updates
+#
+# As in [chapter 2](02_ddr_dl.ipynb), we improve one unknown at a time. For now take
+# $\eta = 1$, and this start: each $D_i$ is the person's own faces, $D_c$ is the ten
+# leading directions of the faces' deviations from their person's mean, and the codes
+# are zero. Both choices get a section of their own below.
+
+
+# %%
+def leading(M, count):
+    return np.linalg.svd(M, full_matrices=False)[0][..., :count]
+
+
+def our_start(A):
+    deviations = A - A.mean(axis=2, keepdims=True)
+    return A, leading(np.hstack(deviations), 10)
+
+
+D, D_c = our_start(A)
+X, C = np.zeros((K, n, n)), np.zeros((K, 10, n))
+H = fisher_matrix(n, K * n, eta=1)
+print(f"J = {objective(A, D, X, D_c, C, H):.4f}")
+
+# %% [markdown]
+# ### The particular codes: eq. 5
+#
+# Let $R_i = A_i - D_cC_i$ be what the shared atoms leave. Drop every term of $J$ that
+# does not contain $X_i$, and we have the page's eq. 5 (it writes $\lambda_1$ as $2\gamma$):
+#
+# $$
+# \min_{X_i}\; \|R_i - D_iX_i\|^2 + \lambda_2 \operatorname{tr}(X_iHX_i^\top)
+#   + \lambda_1\|X_i\|_1.
+# $$
+#
+# **Reconstructed.** The page names no solver. This is a lasso with one more smooth
+# term, so ISTA from [chapter 1](01_sparse_representation.ipynb) will do: a gradient
+# step, then a soft threshold. The smooth terms have the gradient $2G_i$, where
+#
+# $$
+# G_i = D_i^\top D_iX_i - D_i^\top R_i + \lambda_2X_iH.
+# $$
+#
+# Their curvature is at most $2L$, with $L = \|D_i\|_2^2 + \lambda_2\|H\|_2$. A step of
+# $1/(2L)$ gives $X_i \leftarrow \operatorname{soft}\big(X_i - G_i/L,\ \lambda_1/(2L)\big)$.
+
+
+# %%
+def particular_codes(R, D, X, H, lambda2=lambda2, steps=1500):
+    DtD, DtR = D.mT @ D, D.mT @ R
+    L = np.linalg.eigvalsh(DtD).max() + lambda2 * np.linalg.norm(H, 2)  # safe for all
+    for _ in range(steps):
+        X = X - (DtD @ X - DtR + lambda2 * X @ H) / L
+        X = np.sign(X) * np.maximum(np.abs(X) - lambda1 / (2 * L), 0)
+    return X
+
+
+# %% [markdown]
+# At a minimum, the gradient must equal $-\lambda_1\operatorname{sign}(x)$ at each
+# nonzero entry, and be no larger than $\lambda_1$ in size at the others.
+
+# %%
+X = particular_codes(A - D_c @ C, D, X, H)
+gradient = 2 * (D.mT @ (D @ X + D_c @ C - A) + lambda2 * X @ H)
+assert np.allclose(gradient[X != 0], -lambda1 * np.sign(X[X != 0]), atol=1e-5)
+assert np.abs(gradient).max() < lambda1 + 1e-5
+print(f"The optimality conditions hold. J = {objective(A, D, X, D_c, C, H):.4f}")
+
+# %% [markdown]
+# ### The shared codes: eq. 6
+#
+# The Fisher term does not contain $C$. What remains of $J$ is a plain lasso on what the
+# particular atoms leave, and that is eq. 6:
+#
+# $$
+# \min_{C_i}\; \|(A_i - D_iX_i) - D_cC_i\|^2 + \lambda_1\|C_i\|_1.
+# $$
+
+
+# %%
+def shared_codes(R, D_c):
+    return np.stack(np.hsplit(fl.lasso(D_c, np.hstack(R), lambda1), len(R)))
+
+
+C = shared_codes(A - D @ X, D_c)
+print(f"J = {objective(A, D, X, D_c, C, H):.4f}")
+
+# %% [markdown]
+# ### The atoms
+#
+# **Reconstructed.** For the atoms the page points to its section 2.1.2, of which only
+# the end survives. That section's update has an incoherence term, and eq. 4 has none,
+# so we go back to eq. 4. Only its first term contains atoms. Take one atom $d$, its row
+# $z$ of the codes, and the residual $R$ without that atom. Because $\|d\| = 1$,
+#
+# $$
+# \|R - dz\|^2 = \|R\|^2 - 2\,d^\top Rz^\top + \|z\|^2,
+# $$
+#
+# which is least at $d = Rz^\top/\|Rz^\top\|$, as in chapter 2. One function serves both
+# dictionaries. Only the target $T$ differs: $D_i$ fits one person's $A_i - D_cC_i$,
+# while $D_c$ fits everyone's $A_i - D_iX_i$, side by side. With $Z$ for the codes,
+# $Rz^\top = Tz^\top - DZz^\top + d\|z\|^2$, so we need not even form $R$.
+
+
+# %%
+def new_atoms(T, D, Z):
+    D = D.copy()
+    for j, z in enumerate(Z):
+        pull = T @ z - D @ (Z @ z) + D[:, j] * (z @ z)
+        if z.any():  # an unused atom stays as it is
+            D[:, j] = pull / np.linalg.norm(pull)
+    return D
+
+
+def both_dictionaries(A, D, X, D_c, C):
+    D = np.stack([new_atoms(*person) for person in zip(A - D_c @ C, D, X, strict=True)])
+    return D, new_atoms(np.hstack(A - D @ X), D_c, np.hstack(C))
+
+
+D, D_c = both_dictionaries(A, D, X, D_c, C)
+print(f"J = {objective(A, D, X, D_c, C, H):.4f}")
+
+# %% [markdown]
+# ## The loop
+#
+# Each step lowered $J$. Now we repeat them, in the page's order.
+
+
+# %%
+def learn(A, D, D_c, eta=1, lambda2=lambda2, iterations=3, shared_first=False):
+    K, _, n = A.shape
+    H = fisher_matrix(n, K * n, eta)
+    X, history = np.zeros((K, n, n)), []
+    C = shared_codes(A, D_c) if shared_first else np.zeros((K, D_c.shape[1], n))
+    for _ in range(iterations):
+        X = particular_codes(A - D_c @ C, D, X, H, lambda2)
+        C = shared_codes(A - D @ X, D_c)
+        D, D_c = both_dictionaries(A, D, X, D_c, C)
+        history.append(objective(A, D, X, D_c, C, H, lambda2))
+    return D, X, D_c, C, np.array(history)
+
+
+# %% [markdown]
+# **Reconstructed.** The page gives no classifier, so we use that of chapter 3, with
+# $F = [D_1 \dots D_K]$ and $S = D_c$. We code a query over all the atoms, and choose the
+# person with the least error $e_i = \|y - D_ix_i - D_cs\|^2$.
+
+
+# %%
+def classify(D, D_c, queries, penalty=0.01):
+    K, _, n = D.shape
+    Y = queries.columns
+    x, s = np.split(fl.lasso(np.hstack([*D, D_c]), Y, penalty), [K * n])
+    x, R = x.reshape(K, n, -1), Y - D_c @ s
+    errors = np.sum(R**2, axis=0) + np.sum(x * (D.mT @ D @ x - 2 * D.mT @ R), axis=1)
+    return np.unique(queries.labels)[errors.argmin(axis=0)]
+
+
+# %% [markdown]
+# The model in the first picture was `facelib`'s, which stops after three iterations and
+# uses a faster solver for eq. 5. It should match ours. A shared atom and its code can
+# both change sign without changing anything else, so we line the signs up first.
+
+# %%
+D, X, D_c, C, history = learn(A, *our_start(A))
+signs = np.sign(np.sum(D_c * hybrid.shared_atoms_.T, axis=0))
+assert np.allclose(history, hybrid.objective_, rtol=1e-5)
+assert np.allclose(X, hybrid.codes_, atol=1e-3)
+assert np.allclose(np.hstack(D), hybrid.dictionary_.T, atol=1e-4)
+assert np.allclose(D_c * signs, hybrid.shared_atoms_.T, atol=1e-4)
+assert np.array_equal(classify(D, D_c, test), by_hybrid)
+print("The objective, codes, atoms and predictions agree with facelib.")
+
+# %% [markdown]
+# ## Without η, there is no minimum
+#
+# Look again at $H$. Its eigenvalue for the mean code is $\eta - 1 + n_i/N$, and with the
+# page's $\eta = 0$ that is negative: a long mean code earns a reward. Only the misfit
+# can hold it back. But two faces of one person are nearly parallel, so a code can add a
+# lot of one and take away a lot of the other, and hardly change the picture.
+#
+# Let $v$ be that direction: the unit eigenvector of $D_i^\top D_i$ with the least
+# eigenvalue, $\sigma^2$. Add $tv$ to every column of $X_i$. The ℓ1 norm grows only in
+# proportion to $t$, so for large $t$ the change in $J$ is close to
+#
+# $$
+# n_i\Big[\sigma^2 + \lambda_2\Big(\eta - 1 + \frac{n_i}{N}\Big)\Big]t^2.
+# $$
+#
+# If the bracket is negative, $J$ falls for ever. With $\eta = 0$, any $\lambda_2 > 0$ allows
+# that, since the atoms are free to move together until $\sigma = 0$. Let us watch, at
+# $\lambda_2 = 0.01$. First we walk along $v$ for the person whose faces are most alike,
+# from $D_i = A_i$ and $X_i = I$. Then we simply run the loop. From here on, experiments
+# use images of half the height and width, for speed.
+
+# %%
+small = fl.load_orl(size=(28, 23))
+small_train, small_test = small.split(per_person=2, seed=0)
+A_small = stacked(small_train)
+D0, D_c0 = our_start(A_small)
+
+eigenvalues, eigenvectors = np.linalg.eigh(D0.mT @ D0)
+alike = eigenvalues[:, 0].argmin()
+v = eigenvectors[alike, :, :1]
+direction = np.zeros_like(X)
+direction[alike] = v * np.sign(v[0])
+distances = np.linspace(0, 20, 11)
+path = [np.eye(n) + t * direction for t in distances]
+
+# %%
+walks, runs = {}, {}
+for name, eta in {"η = 0, the page": 0, "η = 1": 1}.items():
+    H = fisher_matrix(n, K * n, eta)
+    walks[name] = [objective(A_small, D0, X_t, D_c0, 0 * C, H, 0.01) for X_t in path]
+    runs[name] = learn(A_small, D0, D_c0, eta, lambda2=0.01, iterations=5)[-1]
+fails, works = runs.values()
+assert walks["η = 0, the page"][-1] < 0 < min(walks["η = 1"])
+assert fails[-1] < -1e6
+assert np.all(np.diff(works) < 0) and works[-1] > 0
+assert learn(A_small, D0, D_c0, eta=0, lambda2=0.005, iterations=5)[-1].min() > 0
+
+# %%
+fig, axes = fl.plots.panels("Without η the objective falls without bound", 3)
+fl.plots.curves(distances, walks, colors=[WRONG, OURS], ax=axes[0])
+fl.plots.curves(range(1, 6), fails, colors=[WRONG], ax=axes[1], yscale="symlog")
+fl.plots.curves(range(1, 6), works, colors=[OURS], ax=axes[2])
+axes[0].set(title="walking along v", xlabel="t", ylabel="J")
+axes[1].set(title="the loop, η = 0", xlabel="iteration", ylabel="J (log scale)")
+axes[1].set(yticks=[0, -1e5, -1e10, -1e15], ylim=(None, 10))
+axes[2].set(title="the loop, η = 1", xlabel="iteration", ylabel="J")
+plt.show()
+
+# %% [markdown]
+# With $\eta = 0$, the loop looks healthy for two iterations, and then finds the way down.
+# The fault is easy to miss: at $\lambda_2 = 0.005$, as the last assert shows, $J$ is still
+# positive after five iterations.
+#
+# **Fixed.** We add $\eta\|X\|^2$ to $f$, as Fisher discrimination dictionary learning
+# does. From $\eta = 1 - \min_i n_i/N$ on, no eigenvalue of $H$ is negative. Then eq. 5 is
+# convex, and $J$ cannot go below zero. The choice $\eta = 1$ is safe for any data.
+#
+# The mend has a price. With $\eta = 1$, person $i$'s term is
+# $2\|X_i - M_i\|^2 + (n_i/N)\|M_i\|^2$, and the reward for lying far apart is gone. What
+# is left of Fisher's criterion pulls each person's codes together. Different people's
+# codes are orthogonal in any case.
+#
+# ## What the atoms look like
+
+# %%
+shown = D_c[:, :8] * np.sign(D_c[:, :8].sum(axis=0))  # an atom's sign means nothing
+fl.plots.gallery(
+    np.hstack([*A[:4], *D[:4], shown]),
+    faces.size,
+    row_labels=["training faces", "particular atoms", "shared atoms"],
+    signed=np.arange(24) >= 16,
+    title="Particular atoms are portraits; shared atoms are ways to change",
+)
+plt.show()
+
+# %% [markdown]
+# The particular atoms have stayed close to the training faces. The shared atoms are
+# nobody's portrait: they brighten one side, or move an outline. Let us measure how much
+# they carry, in the training faces and in the queries. `explain`, which drew the first
+# picture, splits a query into $D_ix_i$ (`identity`), $D_cs$ (`variation`) and the rest.
+
+# %%
+splits = [hybrid.explain(query) for query in test.vectors[::8]]
+whole_queries = [part.identity + part.variation + part.remainder for part in splits]
+assert np.allclose(whole_queries, test.columns.T[::8])
+in_queries = np.mean([np.linalg.norm(part.variation) for part in splits])
+in_training = np.linalg.norm(D_c @ C, axis=1).mean()
+assert in_training < in_queries < 0.2
+print(f"Length of the shared part: {in_training:.2f} in a training face,", end=" ")
+print(f"{in_queries:.2f} in a query. A face has length 1.")
+
+# %% [markdown]
+# So the shared part is a small correction. A person's atoms can rebuild their training
+# faces almost unaided, and the shared atoms have more to do when a new face arrives.
+# You may have expected them to hold the look that all faces have in common. We can
+# make them do so, and see whether it helps.
+#
+# ## The start decides
+#
+# $J$ is not convex in all its unknowns together, so it matters where we begin. The page
+# starts the atoms from the 特征向量 of the training data. That word means
+# *eigenvectors*, and it also means *feature vectors*, which here are the faces
+# themselves. We try both readings, and a third idea that is hard to resist: take out
+# what all faces share first, and start the particular atoms from what is left.
+
+
+# %%
+def eigenvector_start(A):
+    return leading(A, A.shape[2]), leading(np.hstack(A), 10)
+
+
+def feature_vector_start(A):
+    return A, A[:10, :, 0].T  # as shared atoms, one face each of ten people
+
+
+def shared_first_start(A):
+    D_c = leading(np.hstack(A), 10)
+    rest = A - D_c @ (D_c.T @ A)
+    return rest / np.linalg.norm(rest, axis=1, keepdims=True), D_c
+
+
+starts = {
+    "faces and deviations": our_start,
+    "feature vectors": feature_vector_start,
+    "eigenvectors": eigenvector_start,
+    "shared part first": shared_first_start,
+}
+
+# %%
+results = np.zeros((3, len(starts), 4))  # measure, start, split
+for seed in range(4):
+    known, queries = small.split(per_person=2, seed=seed)
+    B = stacked(known)
+    for at, start in enumerate(starts.values()):
+        own, _, shared, weights, J = learn(B, *start(B), shared_first=start is shared_first_start)
+        accuracy = 100 * np.mean(classify(own, shared, queries) == queries.labels)
+        length = np.linalg.norm(shared @ weights, axis=1).mean()
+        results[:, at, seed] = accuracy, length, J[-1]
+
+accuracies, lengths, final_J = results.mean(axis=2)
+assert accuracies.argmax() == 0 and accuracies[0] > accuracies[3] + 8
+assert lengths[3] > 0.9 and final_J.argmin() == 2
+
+# %%
+fig, axes = fl.plots.panels("Taking the shared part out first costs the most", 3, widths=[3, 2, 2])
+measures = {"accuracy (%)": ".1f", "length of the shared part": ".2f", "final J": ".2f"}
+for ax, values, (label, fmt) in zip(axes, results, measures.items(), strict=True):
+    names = list(starts) if ax is axes[0] else [""] * 4
+    style = {"fmt": fmt, "colors": [OURS, RIVAL, RIVAL, WRONG], "xlabel": label}
+    fl.plots.bars(names, values.mean(axis=1), values.std(axis=1, ddof=1), ax=ax, **style)
+plt.show()
+
+# %% [markdown]
+# The whiskers are standard deviations over four splits. With one objective and one set
+# of updates, the starts end more than eight points apart. When the shared part goes
+# first, it takes nearly the whole face and keeps it. Let us see what it took.
+
+# %%
+_, common = shared_first_start(A)
+people = A.mean(axis=2).T
+differences = people - people.mean(axis=1, keepdims=True)
+taken = np.sum((common.T @ differences) ** 2) / np.sum(differences**2)
+assert taken > 0.5
+print(f"These ten atoms span {taken:.0%} of the scatter between people.")
+
+firsts = A[:8, :, 0].T
+lifted = common @ (common.T @ firsts)
+fl.plots.gallery(
+    np.hstack([lifted, firsts - lifted]),
+    faces.size,
+    row_labels=["called shared", "left to the person"],
+    signed=np.arange(16) >= 8,
+    title="Taken out first, the shared part already tells eight people apart",
+)
+plt.show()
+
+# %% [markdown]
+# The leading directions of all faces hold most of what makes people differ. Once
+# everyone may use them, they no longer count as evidence for anyone.
+#
+# Both readings of the page do far better than that. Notice, though, that the
+# eigenvectors reach the lowest $J$ without giving the best accuracy. The objective
+# cannot choose the start for us.
+#
+# **Reconstructed.** So `facelib` starts $D_i$ from the person's faces and $D_c$ from the
+# deviations, and updates $X$ first. That answers our question, too. What faces can
+# usefully share is the way they *change*. The way they look is best left with each person.
+#
+# ## Try it
+#
+# Run the cell to get the sliders. Each move refits the model. The panels show one
+# person's particular atoms and the first shared atoms, that person's two codes (the
+# columns of $X_i$), and one query taken apart.
+
+
+# %%
+def draw(lambda1, lambda2, n_shared):
+    model = fl.HybridFisherDictionary(lambda1, lambda2, n_shared, penalty=0.01)
+    model.fit(small_train.vectors, small_train.labels)
+    accuracy = model.score(small_test.vectors, small_test.labels)
+    used = np.count_nonzero(model.shared_codes_) / max(model.shared_codes_.size, 1)
+    title = f"Accuracy {accuracy:.1%}; {used:.0%} of the entries of C are in use"
+    fig, (left, middle, right) = fl.plots.panels(title, 3)
+
+    atoms = np.vstack([model.dictionary_[:2], model.shared_atoms_[:2]]).T
+    kinds = np.array(["particular"] * 2 + ["shared"] * 2)[: atoms.shape[1]]
+    style = {"shape": small.size, "columns": 2}
+    fl.plots.gallery(atoms, **style, captions=kinds, signed=kinds == "shared", ax=left)
+
+    limits = {"xlim": (-0.1, 1.1), "ylim": (-0.1, 1.1), "title": "the codes of s1"}
+    fl.plots.scatter(model.codes_[0], ["face 1", "face 2"], ax=middle, **limits)
+    middle.set(xlabel="weight of atom 1", ylabel="weight of atom 2")
+
+    parts = model.explain(small_test.vectors[0])
+    tiles = [small_test[0].columns, parts.identity, parts.variation, parts.remainder]
+    names = ["query: s1", f"= {parts.label}", "+ shared", "+ remainder"]
+    signed = np.arange(4) > 1
+    fl.plots.gallery(np.column_stack(tiles), **style, captions=names, signed=signed, ax=right)
+    return fig
+
+
+fl.Explorer(
+    draw,
+    lambda1=fl.Slider("λ1", "sparsity of the codes", 0.005, 1e-4, 2, log=True),
+    lambda2=fl.Slider("λ2", "the Fisher term", 0.005, 1e-4, 10, log=True),
+    n_shared=fl.Slider("Dc", "number of shared atoms", 10, 0, 40),
+)
+
+# %% [markdown]
+# - Raise **λ2**. The two codes meet, because the Fisher term wants them equal. What
+#   tells the two faces apart must then go somewhere else: watch the use of $C$ grow.
+# - Raise **λ1**. First $C$ empties, so the shared atoms stay where they started. At 2 the
+#   particular codes are zero too, and nothing at all is learned. The accuracy hardly
+#   suffers, which tells you how much of the work the start does.
+# - Set the **shared atoms** to 0. The query's shared part goes blank, and the model is
+#   little more than SRC.
+#
+# ## How well does it do?
+#
+# We compare it with SRC, and with Extended SRC from chapter 3, whose shared atoms are the
+# deviations with nothing learned. We also run the hybrid with no shared atoms, and with
+# its atoms left at the start (λ1 = 2, as you just saw). Each model gets its own
+# query weight λ for each number of images, chosen on splits that we do not report.
+
+# %%
+from functools import partial
+
+import pandas as pd
+
+makers = {
+    "SRC": fl.SRC,
+    "Extended SRC": fl.ExtendedSRC,
+    "hybrid": fl.HybridFisherDictionary,
+    "hybrid, no shared atoms": partial(fl.HybridFisherDictionary, n_shared=0),
+    "hybrid, start only": partial(fl.HybridFisherDictionary, lambda1=2, max_iter=1),
+}
+tables = []
+for per_person in [2, 4]:
+    run = partial(fl.evaluate, faces=small, per_person=per_person, n_jobs=1, progress=False)
+    tuned = {}
+    for name, make in makers.items():
+        candidates = {str(p): make(penalty=p) for p in [0.003, 0.01, 0.03, 0.1]}
+        scores = run(candidates, repeats=4, seed=100).groupby("model")["accuracy"].mean()
+        tuned[name] = candidates[scores.round(6).idxmax()]
+    print(tuned)
+    tables.append(run(tuned, repeats=10, seed=0))
+table = pd.concat(tables)
+fl.summarize(table)
+
+# %% [markdown]
+# The spread from split to split is as large as the gaps, so we compare the models split
+# by split. Here is the hybrid's lead in points, with a 95% interval.
+
+# %%
+rivals = ["SRC", "Extended SRC", "hybrid, start only"]
+leads = pd.concat({name: fl.compare(table, "hybrid", name) for name in rivals})
+leads[["difference", "low", "high"]].round(1)
+
+# %% [markdown]
+# VERDICT
+#
+# ## Exercises
+#
+# **Exercise 1.** The page explains its first term as two: $\|A_i - D_cC_i\|^2$ for what is
+# shared, and $\|A_i - D_iX_i\|^2$ for what is particular. Their sum is not that term. With
+# $U = D_cC_i$ and $V = D_iX_i$, expand the squares, and write `gap`, which gives
+# $\|A_i - U\|^2 + \|A_i - V\|^2 - \|A_i - U - V\|^2$ from $\|A_i\|^2$, $U$ and $V$ alone.
+
+
+# %%
+def gap(energy, U, V):  # energy is ‖A_i‖²
+    return None
+
+
+def check_gap(gap):
+    T, U, V = np.random.default_rng(1).normal(size=(3, 6, 2))
+    answer = gap(np.sum(T**2), U, V)
+    if answer is None:
+        return "Not solved yet."
+    truth = np.sum((T - U) ** 2 + (T - V) ** 2 - (T - U - V) ** 2)
+    assert np.isclose(answer, truth), "Look at the cross terms again."
+    return "Right."
+
+
+print(check_gap(gap))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Solution
+# The terms in ⟨A_i, U⟩ and ⟨A_i, V⟩ cancel. The two-term version asks each dictionary
+# to rebuild the whole face, while eq. 4 asks them to share the work.
+print(check_gap(lambda energy, U, V: energy - 2 * np.sum(U * V)))
+
+# %% [markdown]
+# **Exercise 2.** Take $\eta = 0$ and hold the particular atoms at the training faces `A`.
+# Find the largest $\lambda_2$ for which eq. 5 is still convex for every person. The
+# bracket in front of $t^2$ will help.
+
+# %%
+largest_lambda2 = None
+
+
+def check_lambda2(value):
+    if value is None:
+        return "Not solved yet."
+
+    def least_curvature(weight):
+        fisher = np.kron(fisher_matrix(n, K * n, eta=0), np.eye(n))
+        return np.linalg.eigvalsh(np.kron(np.eye(n), A.mT @ A) + weight * fisher).min()
+
+    assert least_curvature(0.999 * value) > 0, "Too large: eq. 5 is not convex."
+    assert least_curvature(1.001 * value) < 0, "Too small: you can go higher."
+    return f"Right: {value:.4f}."
+
+
+print(check_lambda2(largest_lambda2))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Solution
+# The bracket is zero at λ2 = σ² / (1 − n/N), and the least σ² of anyone decides.
+print(check_lambda2(np.linalg.eigvalsh(A.mT @ A).min() / (1 - 1 / K)))
+
+# %% [markdown]
+# **Exercise 3.** Raising λ1 emptied $C$. Hold `D`, `X` and `D_c` as we learned them, and
+# find the least $\lambda_1$ for which eq. 6 gives $C = 0$. Use the lasso's optimality
+# conditions, not a search.
+
+# %%
+least_lambda1 = None
+
+
+def check_lambda1(value):
+    if value is None:
+        return "Not solved yet."
+    R = np.hstack(A - D @ X)
+    assert not fl.lasso(D_c, R, 1.01 * value).any(), "Too small: C is not zero."
+    assert fl.lasso(D_c, R, 0.99 * value).any(), "Too large: C is zero before that."
+    return f"Right: {value:.2f}."
+
+
+print(check_lambda1(least_lambda1))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Solution
+# At C = 0 the misfit's gradient is −2 D_cᵀ(A_i − D_iX_i). No entry may exceed λ1.
+print(check_lambda1(2 * np.abs(D_c.T @ (A - D @ X)).max()))
+
+# %% [markdown]
+# ## Sources
+#
+# - Di Lan (狄岚) et al., 稀疏综合字典学习的小样本人脸识别 (sparse comprehensive dictionary
+#   learning for small-sample face recognition), p. 221, section 2.2: eqs. 4 to 6. Only this
+#   page survives, and it has no accuracies to compare with ours.
+# - Yang, Zhang, Feng and Zhang (2011), Fisher discrimination dictionary learning: the
+#   Fisher term on codes, and $\eta$.
+# - Wright et al. (2009): SRC. Deng, Hu and Guo (2012): Extended SRC.
+# - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
+#
+# Next: [the low-rank dictionary](05_low_rank_dictionary.ipynb).
