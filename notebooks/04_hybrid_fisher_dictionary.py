@@ -28,16 +28,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import facelib as fl
-from facelib.plots import OURS, RIVAL, WRONG
+from facelib.plots import BASELINE, OURS, RIVAL, WRONG
 
 faces = fl.load_orl()
 train, test = faces.split(per_person=2, seed=0)
-src = fl.SRC(penalty=0.03).fit(train.vectors, train.labels)
+src = fl.SRC(penalty=0.01).fit(train.vectors, train.labels)
 hybrid = fl.HybridFisherDictionary(penalty=0.01).fit(train.vectors, train.labels)
 by_src, by_hybrid = src.predict(test.vectors), hybrid.predict(test.vectors)
 won = np.flatnonzero((by_src != test.labels) & (by_hybrid == test.labels))
 lost = np.flatnonzero((by_src == test.labels) & (by_hybrid != test.labels))
-print(f"Of {len(test)} queries, the hybrid wins {len(won)} and loses {len(lost)}.")
+assert len(won) > len(lost) > 0
 
 # %%
 tiles, captions = [], []
@@ -60,14 +60,14 @@ fl.plots.gallery(
     captions=captions,
     signed=[False, False, False, True, True] * 2,
     correct=[False, None, True, None, None] * 2,
-    title="Two queries that SRC gets wrong and the hybrid gets right",
+    title=f"The hybrid mends {len(won)} of SRC's mistakes, and makes {len(lost)} new ones",
 )
 plt.show()
 
 # %% [markdown]
-# We picked two wins, and the count shows that there are losses too. Each tile has its
-# own grey scale, and in the last two columns mid-grey is zero. A fair comparison comes
-# at the end.
+# We picked two successes; a fair comparison comes at the end. Each tile has its own grey
+# scale, and in the last two columns mid-grey is zero. The remainder still looks like a
+# face because it includes all that other people's atoms contributed to the code.
 #
 # ## The objective
 #
@@ -322,11 +322,11 @@ print(f"J = {objective(A, D, X, D_c, C, H):.4f}")
 
 
 # %%
-def learn(A, D, D_c, eta=1, lambda2=lambda2, iterations=3, shared_first=False):
+def learn(A, D, D_c, eta=1, lambda2=lambda2, iterations=3):
     K, _, n = A.shape
     H = fisher_matrix(n, K * n, eta)
     X, history = np.zeros((K, n, n)), []
-    C = shared_codes(A, D_c) if shared_first else np.zeros((K, D_c.shape[1], n))
+    C = np.zeros((K, D_c.shape[1], n))
     for _ in range(iterations):
         X = particular_codes(A - D_c @ C, D, X, H, lambda2)
         C = shared_codes(A - D @ X, D_c)
@@ -363,7 +363,7 @@ assert np.allclose(history, hybrid.objective_, rtol=1e-5)
 assert np.allclose(X, hybrid.codes_, atol=1e-3)
 assert np.allclose(np.hstack(D), hybrid.dictionary_.T, atol=1e-4)
 assert np.allclose(D_c * signs, hybrid.shared_atoms_.T, atol=1e-4)
-assert np.array_equal(classify(D, D_c, test), by_hybrid)
+assert np.mean(classify(D, D_c, test) == by_hybrid) > 0.99  # a near tie may flip
 print("The objective, codes, atoms and predictions agree with facelib.")
 
 # %% [markdown]
@@ -454,7 +454,7 @@ plt.show()
 
 # %% [markdown]
 # The particular atoms have stayed close to the training faces. The shared atoms are
-# nobody's portrait: they brighten one side, or move an outline. Let us measure how much
+# nobody's portrait: they shift hairlines, eyes and outlines. Let us measure how much
 # they carry, in the training faces and in the queries. `explain`, which drew the first
 # picture, splits a query into $D_ix_i$ (`identity`), $D_cs$ (`variation`) and the rest.
 
@@ -511,13 +511,14 @@ for seed in range(4):
     known, queries = small.split(per_person=2, seed=seed)
     B = stacked(known)
     for at, start in enumerate(starts.values()):
-        own, _, shared, weights, J = learn(B, *start(B), shared_first=start is shared_first_start)
+        own, _, shared, weights, J = learn(B, *start(B))
         accuracy = 100 * np.mean(classify(own, shared, queries) == queries.labels)
         length = np.linalg.norm(shared @ weights, axis=1).mean()
         results[:, at, seed] = accuracy, length, J[-1]
 
 accuracies, lengths, final_J = results.mean(axis=2)
-assert accuracies.argmax() == 0 and accuracies[0] > accuracies[3] + 8
+assert accuracies[0] > accuracies[3] + 10 and accuracies[0] > accuracies[2] + 2
+assert abs(accuracies[0] - accuracies[1]) < 2
 assert lengths[3] > 0.9 and final_J.argmin() == 2
 
 # %%
@@ -531,7 +532,7 @@ plt.show()
 
 # %% [markdown]
 # The whiskers are standard deviations over four splits. With one objective and one set
-# of updates, the starts end more than eight points apart. When the shared part goes
+# of updates, the starts end more than ten points apart. When the shared part goes
 # first, it takes nearly the whole face and keeps it. Let us see what it took.
 
 # %%
@@ -549,7 +550,7 @@ fl.plots.gallery(
     faces.size,
     row_labels=["called shared", "left to the person"],
     signed=np.arange(16) >= 8,
-    title="Taken out first, the shared part already tells eight people apart",
+    title="Taken out first, the shared part differs from person to person",
 )
 plt.show()
 
@@ -557,13 +558,13 @@ plt.show()
 # The leading directions of all faces hold most of what makes people differ. Once
 # everyone may use them, they no longer count as evidence for anyone.
 #
-# Both readings of the page do far better than that. Notice, though, that the
-# eigenvectors reach the lowest $J$ without giving the best accuracy. The objective
-# cannot choose the start for us.
+# Both readings of the page do far better. The feature vectors come close to our start,
+# and the eigenvectors lose a few points, although they reach the lowest $J$ of all. The
+# objective cannot choose the start for us.
 #
 # **Reconstructed.** So `facelib` starts $D_i$ from the person's faces and $D_c$ from the
-# deviations, and updates $X$ first. That answers our question, too. What faces can
-# usefully share is the way they *change*. The way they look is best left with each person.
+# deviations. That answers our question, too. What faces can usefully share is the way
+# they *change*. The way they look is best left with each person.
 #
 # ## Try it
 #
@@ -582,6 +583,7 @@ def draw(lambda1, lambda2, n_shared):
     fig, (left, middle, right) = fl.plots.panels(title, 3)
 
     atoms = np.vstack([model.dictionary_[:2], model.shared_atoms_[:2]]).T
+    atoms = atoms * np.sign(atoms.sum(axis=0))
     kinds = np.array(["particular"] * 2 + ["shared"] * 2)[: atoms.shape[1]]
     style = {"shape": small.size, "columns": 2}
     fl.plots.gallery(atoms, **style, captions=kinds, signed=kinds == "shared", ax=left)
@@ -611,8 +613,8 @@ fl.Explorer(
 # - Raise **λ1**. First $C$ empties, so the shared atoms stay where they started. At 2 the
 #   particular codes are zero too, and nothing at all is learned. The accuracy hardly
 #   suffers, which tells you how much of the work the start does.
-# - Set the **shared atoms** to 0. The query's shared part goes blank, and the model is
-#   little more than SRC.
+# - Set the **shared atoms** to 0. The query's shared part goes blank, and only the
+#   particular atoms are learned. How much accuracy does that cost?
 #
 # ## How well does it do?
 #
@@ -641,22 +643,49 @@ for per_person in [2, 4]:
         candidates = {str(p): make(penalty=p) for p in [0.003, 0.01, 0.03, 0.1]}
         scores = run(candidates, repeats=4, seed=100).groupby("model")["accuracy"].mean()
         tuned[name] = candidates[scores.round(6).idxmax()]
-    print(tuned)
     tables.append(run(tuned, repeats=10, seed=0))
 table = pd.concat(tables)
-fl.summarize(table)
-
-# %% [markdown]
-# The spread from split to split is as large as the gaps, so we compare the models split
-# by split. Here is the hybrid's lead in points, with a 95% interval.
 
 # %%
-rivals = ["SRC", "Extended SRC", "hybrid, start only"]
-leads = pd.concat({name: fl.compare(table, "hybrid", name) for name in rivals})
-leads[["difference", "low", "high"]].round(1)
+fig, axes = fl.plots.panels("The hybrid edges past SRC, and ties with Extended SRC", 2)
+for ax, rows, per_person in zip(axes, tables, [2, 4], strict=True):
+    percent = (100 * rows["accuracy"]).groupby(rows["model"], sort=False)
+    style = {"fmt": ".1f", "colors": [BASELINE, RIVAL, OURS, OURS, OURS], "ax": ax}
+    fl.plots.bars(list(makers), percent.mean(), percent.std(), **style)
+    ax.set(title=f"{per_person} images per person", xlabel="accuracy (%)", xlim=(0, 125))
+    ax.set(xticks=[0, 50, 100])
+plt.show()
 
 # %% [markdown]
-# VERDICT
+# The whiskers are standard deviations over ten splits. They are larger than the gaps,
+# so we also compare the models split by split, with `fl.compare`.
+
+# %%
+leads = pd.concat({name: fl.compare(table, "hybrid", name) for name in makers if name != "hybrid"})
+lead = leads["difference"]
+assert 1.5 < lead["SRC", 2] < 3 and 0 < lead["SRC", 4] < 1.5
+assert lead.drop("SRC").abs().max() < 1 and lead["Extended SRC", 4] < 0
+assert (leads["low"] < 0).all() and (leads["high"] > 0).all()
+
+ax = fl.plots.bars(
+    [f"{name}, {per_person} images" for name, per_person in lead.index],
+    lead,
+    leads["high"] - lead,
+    title="No lead is larger than its uncertainty",
+    xlabel="the hybrid's lead (points), with its 95% interval",
+)
+fl.plots.mark(ax, x=0)
+plt.show()
+
+# %% [markdown]
+# At two images per person the hybrid leads tuned SRC by about two points, and at four by
+# about one. Even so, every interval includes zero: these splits reuse the same 400 images,
+# and cannot settle so small a difference. Extended SRC, which learns nothing, is level at
+# two images and slightly ahead at four.
+#
+# The other two rivals are within a point as well. The learned particular atoms get most of
+# the gain with no shared atoms, and the start gets most of it with no learning. The two
+# gains do not add up. On these faces, a good start matters far more than the iterations.
 #
 # ## Exercises
 #
