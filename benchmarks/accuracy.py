@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 
 import facelib as fl
@@ -38,14 +37,7 @@ def dimensions(name: str, faces: fl.Faces) -> None:
 def covered(faces: fl.Faces, per_person: int, seed: int) -> Split:
     """Sunglasses or a scarf on one training face of each person, and on every query."""
     train, test = faces.split(per_person, seed)
-    rng, split = np.random.default_rng(seed), []
-    for part, every in (train, per_person), (test, 1):
-        images = part.images.copy()
-        chosen = rng.permutation(np.arange(0, len(part), every))
-        for kind, rows in zip(["sunglasses", "scarf"], np.array_split(chosen, 2), strict=True):
-            images[rows] = fl.occlude(images[rows], kind, seed=rng.integers(2**30))
-        split.append(fl.Faces(images, part.labels))
-    return split[0], split[1]
+    return fl.disguise(train, per_person, 4 * seed), fl.disguise(test, 1, 4 * seed + 2)
 
 
 def gains(draw: Callable[[int], Split]) -> dict[str, str]:

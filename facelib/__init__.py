@@ -20,7 +20,7 @@ from .models.perturbation import PerturbationDictionary
 from .models.scdl import SCDL
 from .models.shared_variation import SharedVariation
 from .models.subspaces import Eigenfaces, Fisherfaces
-from .occlusions import occlude
+from .occlusions import disguise, occlude
 from .recognizer import FaceRecognizer
 from .results import compare, summarize
 from .solvers.lasso import lasso
@@ -54,6 +54,7 @@ __all__ = [
     "features",
     "Toggle",
     "compare",
+    "disguise",
     "evaluate",
     "lasso",
     "list_images",

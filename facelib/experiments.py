@@ -75,8 +75,9 @@ def evaluate(
         # joblib limits BLAS in worker processes, but not in workers that are threads.
         with one_core() if effective_n_jobs(workers) > 1 else nullcontext():
             results = Parallel(workers, return_as="generator")(tasks)
-            bar = tqdm(results, "splits", len(plan), leave=False, delay=2, disable=not progress)
-            for new_rows, new_notes in bar:
+            if progress:
+                results = tqdm(results, "splits", len(plan), leave=False, delay=2)
+            for new_rows, new_notes in results:
                 rows += new_rows
                 notes += new_notes
     except (KeyboardInterrupt, Exception) as stop:  # such as a worker that ran out of memory

@@ -1,9 +1,11 @@
 """Drawn disguises, for trying a model on covered faces."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .faces import as_images
+from .faces import Faces, as_images
 
 USUAL_AMOUNT = {"sunglasses": 0.16, "scarf": 0.33, "block": 0.2}
 
@@ -39,3 +41,23 @@ def occlude(images: ArrayLike, kind: str, amount: float | None = None, seed: int
         covered = (top <= down) & (down < top + side) & (left <= across) & (across < left + side)
         paint = shade
     return np.where(covered, paint, faces).reshape(np.shape(images))
+
+
+def disguise(
+    faces: Faces,
+    every: int = 1,
+    seed: int = 0,
+    amount: float | None = None,
+    kinds: Sequence[str] = ("scarf", "sunglasses"),
+) -> Faces:
+    """The faces with the first of each run of `every` images covered, by the `kinds` in turn.
+
+    On a training set sorted by person, `every=per_person` covers one image of each person.
+    """
+    if every < 1:
+        raise ValueError(f"every must be a whole number from 1 up, not {every!r}")
+    images = faces.images.copy()
+    for turn, kind in enumerate(kinds):
+        chosen = slice(turn * every, None, len(kinds) * every)
+        images[chosen] = occlude(images[chosen], kind, amount, seed + turn)
+    return Faces(images, faces.labels, faces.names, faces.cropped)

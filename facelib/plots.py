@@ -162,7 +162,7 @@ def code(
     ax.vlines(mine, 0, x[mine], OURS)
     ax.plot(mine, x[mine], "o", color=OURS, ms=5, label=_name(person))
     ax.axhline(0, color=BLACK, lw=0.5)
-    return _finish(ax, {"xlabel": "atom", "ylabel": "coefficient"} | settings)
+    return _finish(ax, {"xlabel": "atom", "ylabel": "weight"} | settings)
 
 
 def errors(

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Callable, Iterator
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
@@ -18,9 +19,6 @@ from .models.base import BLOCK, Explanation
 from .models.shared_variation import SharedVariation
 from .models.validation import check_labels, check_option, check_several_people, check_training_size
 from .solvers.linalg import unit_columns
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FEATURES: dict[str, Callable] = {"gradients": gradients, "pixels": pixels}
 BLOCK_PIXELS = 2**22  # large images go in smaller blocks
@@ -106,14 +104,12 @@ class FaceRecognizer(ClassifierMixin, BaseEstimator):
         X = next(self._queries(image))
         return self.model_.explain(X)
 
-    def identify(self, images: ArrayLike) -> "pd.DataFrame":
+    def identify(self, images: ArrayLike) -> pd.DataFrame:
         """A row for each of the images (q, h, w) or (h, w): name, score, runner_up and known.
 
         `name` is what `predict` gives, and means something only where `known` is true: where the
         score, from 0 to 1, is above `threshold_`.
         """
-        import pandas as pd
-
         table = pd.concat([pd.DataFrame(self._name(X)) for X in self._queries(images)])
         people, faces = len(self.classes_), len(self.stranger_scores_)
         if people < FEW_PEOPLE or (faces + 1) * self.stranger_rate < 1:

@@ -27,3 +27,9 @@ def test_glasses_cover_the_eyes_and_a_scarf_the_chin():
 def test_bad_options_are_named(orl, kind, amount, name):
     with pytest.raises(ValueError, match=name):
         fl.occlude(orl.images[0], kind, amount)
+
+
+def test_a_disguise_covers_one_image_of_each_run(small):
+    covered = fl.disguise(small, every=10)
+    changed = (covered.images != small.images).any(axis=(1, 2))
+    assert small.names[changed].tolist() == [f"s{person}/1.pgm" for person in range(1, 9)]

@@ -9,7 +9,9 @@ from ..solvers.lasso import lasso
 from ..solvers.linalg import squared, unit_columns
 from ..solvers.people import batches, stack, unstack
 from ..solvers.robust_pca import robust_pca
-from .variation import VariationClassifier, varying
+from .variation import VariationClassifier
+
+FAINT = 1e-3  # damage below this is within the error of robust PCA
 
 
 class LowRankDictionary(VariationClassifier):
@@ -57,7 +59,7 @@ class LowRankDictionary(VariationClassifier):
 
         longest = np.argsort(-np.linalg.norm(E, axis=0).round(9), kind="stable")
         start = E[:, longest[: 2 * self.n_atoms]]
-        start = unit_columns(start[:, varying(start)])
+        start = unit_columns(start[:, np.linalg.norm(start, axis=0) > FAINT])
         repeats = np.triu(np.abs(start.T @ start) > 0.9999, 1).any(axis=0)  # two images give ±e
         return self._alternate(self._iterations(E, start[:, ~repeats][:, : self.n_atoms]))
 

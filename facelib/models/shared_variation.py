@@ -6,12 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..faces import Faces
 from ..solvers.people import blocks, deviations, person_means
 from ..solvers.threads import map_on_cores
 from .base import BLOCK, ResidualClassifier, RidgeResidualClassifier
-from .validation import as_columns, check_rows, check_training_size, labelled_columns
-from .variation import Generic
+from .validation import as_columns, check_rows
+from .variation import Generic, with_generic
 
 LEAST_NOISE = 0.05  # among few people, a part may have no negative weight by chance
 
@@ -43,14 +42,7 @@ class SharedVariation(RidgeResidualClassifier):
         if not isinstance(self.halves, bool | np.bool_):
             raise ValueError(f"halves must be True or False, not {self.halves!r}")
         A, people = self._training_columns(X, y)
-        G, sources = A, people
-        if generic is not None:
-            pair = (generic.vectors, generic.labels) if isinstance(generic, Faces) else generic
-            if not (isinstance(pair, tuple) and len(pair) == 2):
-                raise ValueError("generic must be Faces, or a tuple of vectors and labels")
-            others, who, _ = labelled_columns(check_rows(self, pair[0]), pair[1])
-            check_training_size(len(people) + len(who))
-            G, sources = np.vstack([A.T, others.T]).T, np.r_[people, len(self.classes_) + who]
+        G, sources = with_generic(self, A, people, generic)
         # The three inverses share their products, so they are found here, not by the base class.
         F, S = person_means(A, people), deviations(G, sources)
         ResidualClassifier._set_atoms(self, F, np.unique(people), S)

@@ -25,15 +25,7 @@ class VariationClassifier(ResidualClassifier):
         and are never predicted.
         """
         A, people = self._training_columns(X, y)
-        G, sources = A, people
-        if generic is not None:
-            pair = (generic.vectors, generic.labels) if isinstance(generic, Faces) else generic
-            if not (isinstance(pair, tuple) and len(pair) == 2):
-                raise ValueError("generic must be Faces, or a tuple of vectors and labels")
-            self._set_atoms(A, people)
-            others, who, _ = labelled_columns(check_rows(self, pair[0]), pair[1])
-            check_training_size(len(people) + len(who))
-            G, sources = np.vstack([A.T, others.T]).T, np.r_[people, len(self.classes_) + who]
+        G, sources = with_generic(self, A, people, generic)
         varies = np.isin(sources, sources[varying(deviations(G, sources))])
         if varies.any():
             S = self._learn_shared(G[:, varies], np.unique(sources[varies], return_inverse=True)[1])
@@ -46,6 +38,20 @@ class VariationClassifier(ResidualClassifier):
     def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
         """S (d, m) from the unit columns G (d, N) of people who each have different images."""
         raise NotImplementedError
+
+
+def with_generic(
+    model: ResidualClassifier, A: np.ndarray, people: np.ndarray, generic: Generic
+) -> tuple[np.ndarray, np.ndarray]:
+    """The training columns and their people, followed by the generic ones as further people."""
+    if generic is None:
+        return A, people
+    pair = (generic.vectors, generic.labels) if isinstance(generic, Faces) else generic
+    if not (isinstance(pair, tuple) and len(pair) == 2):
+        raise ValueError("generic must be Faces, or a tuple of vectors and labels")
+    others, who, _ = labelled_columns(check_rows(model, pair[0]), pair[1])
+    check_training_size(len(people) + len(who))
+    return np.vstack([A.T, others.T]).T, np.r_[people, people[-1] + 1 + who]
 
 
 def unit_deviations(G: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -46,13 +46,8 @@ def accuracies(models, **protocol):
 
 
 def test_the_low_rank_dictionary_gains_three_points_on_covered_faces(orl):
-    def cover(faces, every, seed):
-        images = faces.images.copy()
-        for start, kind in [(0, "scarf"), (every, "sunglasses")]:
-            images[start :: 2 * every] = fl.occlude(images[start :: 2 * every], kind, seed=seed)
-        return fl.Faces(images, faces.labels)
-
-    splits = [(cover(a, 3, s), cover(b, 1, 9 + s)) for s in range(3) for a, b in [orl.split(3, s)]]
+    clean = [orl.split(3, seed) for seed in range(3)]
+    splits = [(fl.disguise(train, 3), fl.disguise(test, seed=2)) for train, test in clean]
     baselines = {penalty: fl.SRC(penalty) for penalty in (0.001, 0.003, 0.01)}
     gained = accuracies({"ours": fl.LowRankDictionary()}, splits=splits).max()
     assert gained >= accuracies(baselines, splits=splits).max() + 3
@@ -63,3 +58,10 @@ def test_scdl_beats_the_best_baseline_at_two_images_per_person(orl):
     baselines = {f"{k}{p}": k(p) for k in (fl.SRC, fl.CRC) for p in (0.003, 0.01, 0.03, 0.1)}
     ours = accuracies({"ours": fl.FaceRecognizer(fl.SCDL(), features="pixels")}, **protocol).max()
     assert ours >= accuracies(baselines, **protocol).max() + 1
+
+
+def test_no_damage_gives_no_atoms(small):
+    train, test = small.split(3)
+    model = fit(fl.LowRankDictionary(damage_weight=2), train)
+    assert len(model.shared_atoms_) == 0
+    assert model.score(test.vectors, test.labels) > 0.85
