@@ -7,7 +7,8 @@ from dictol.LRSDL import LRSDL
 
 import facelib as fl
 from benchmarks.common import TUNING_SEED, face_sets, print_table, seconds
-from benchmarks.scale import MODELS
+from benchmarks.scale import MODELS, made_up_people
+from tools.literal import literal_ddrdl
 
 
 def every_model() -> None:
@@ -21,6 +22,17 @@ def every_model() -> None:
         rows.append({"model": name, "fit (s)": fit, "240 queries (s)": predict})
     print("ORL at four images per person.\n")
     print_table(rows)
+
+
+def ddrdl_beside_literal() -> str:
+    """700 faces of 2,580 pixels in 300 dimensions, for the paper's 15 iterations."""
+    people = made_up_people(100, 7)
+    images = np.pad(people.images[:, :, 2:-1], [(0, 0), (2, 2), (0, 0)], "edge")  # 60 x 43
+    faces = fl.Faces(images, people.labels)
+    ours, model = seconds(partial(fl.DDRDL(300, tol=0).fit, faces.vectors, faces.labels), 4)
+    literal, (*_, J) = seconds(partial(literal_ddrdl, faces, 300, 15))
+    np.testing.assert_allclose(model.objective_, J, rtol=1e-6)
+    return f"{literal / ours:.1f} times ({ours:.2f} s beside {literal:.0f} s)"
 
 
 def with_dictol(train: fl.Faces, lambda1: float) -> LRSDL:
@@ -57,3 +69,13 @@ def fddl_beside_dictol() -> None:
         rows.append({"set": name} | {key: np.mean([r[key] for r in results]) for key in results[0]})
     print("FDDL at four images per person, with equal iterations, over three splits.\n")
     print_table(rows)
+
+
+def main() -> dict[str, str]:
+    every_model()
+    fddl_beside_dictol()
+    return {"DDR-DL": ddrdl_beside_literal()}
+
+
+if __name__ == "__main__":
+    print(main())
