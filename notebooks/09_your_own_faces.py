@@ -1,0 +1,651 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 9. Your own faces
+#
+# How do I run this on my photos, or on AR, Yale B or PIE? We go from a folder to names,
+# and meet a question that the earlier chapters never had to answer: what if the face
+# belongs to nobody we know?
+#
+# ## From a folder to names
+#
+# Make a folder for each person, named after them, and put their photos in it:
+#
+# ```text
+# photos/
+#     Ada/    1.jpg  2.jpg  at the beach.png
+#     Bruno/  IMG_0412.HEIC  IMG_0413.HEIC  IMG_0977.HEIC
+# ```
+#
+# Then set `FOLDER` below, and run the chapter. It needs at least three people with three
+# photos each, and is much happier with fifteen people. Please read the
+# note on consent, near the end, before you collect any.
+#
+# While `FOLDER` is `None`, we write ORL into a temporary folder under made-up names, and
+# use that. Our remarks on the results are about those faces, and so are the asserts
+# under `if DEMO`.
+
+# %%
+FOLDER = None  # for example "~/photos", or r"C:\Users\me\photos"
+
+# %%
+import pickle
+import warnings
+from copy import copy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+import facelib as fl
+from facelib.plots import BASELINE, OURS, RIGHT, WRONG
+
+NAMES = """Abel Bruno Carl Dev Emil Femi Gus Hana Ivan Jo Kurt Leo Milo Nils Omar Piet
+Quin Rafi Sam Theo Ugo Vik Wim Xavi Yuri Zac Arlo Bo Cyril Dan Eli Fay Glen Hugo Ines
+Jude Kit Lars Max Noel""".split()
+DEMO, workspace = FOLDER is None, TemporaryDirectory()
+scratch, orl = Path(workspace.name), fl.load_orl(size=None)
+portraits = [Image.fromarray(np.uint8(np.round(255 * each))) for each in orl.images]
+
+
+def save(picture, file):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    picture.save(file)
+
+
+folder = scratch / "photos" if DEMO else Path(FOLDER).expanduser()
+if DEMO:
+    for i, portrait in enumerate(portraits):
+        save(portrait, folder / NAMES[i // 10] / f"{i % 10 + 1}.png")
+
+# %% [markdown]
+# `load_faces` takes the labels from the folders' names, and makes every image grey,
+# upright and small. Always read what it reports: a wrong number of people is the
+# quickest sign of trouble. The [loading page](../docs/loading.md) lists the other layouts
+# and formats. For our tests, we leave out anyone with fewer than three images.
+
+# %%
+loaded = fl.load_faces(folder)
+counts = pd.Series(loaded.labels).value_counts()
+faces = loaded[np.isin(loaded.labels, counts.index[counts >= 3])]
+print(f"loaded: {loaded}\nkept:   {faces}")
+assert len(faces.people) >= 3, "We need three people with three images each."
+
+# %% [markdown]
+# To **enrol** someone is to put their faces in the training set. We enrol two images
+# each of three quarters of the people, the **friends**. The rest play **strangers**.
+
+# %%
+gallery, test = faces.split(per_person=2, seed=0)
+outsiders = faces.people[2::4]
+train = gallery[~np.isin(gallery.labels, outsiders)]
+friend = ~np.isin(test.labels, outsiders)
+
+recognizer = fl.FaceRecognizer().fit(train.images, train.labels)
+answers = recognizer.identify(test.images)
+right = answers["name"].to_numpy() == test.labels
+known, score = answers["known"].to_numpy(), answers["score"].to_numpy()
+
+
+# %%
+def portraits_of(people):
+    return [gallery.images[gallery.labels == person][0] for person in people]
+
+
+def sample(mask, count):
+    """Up to `count` of the rows where `mask` is true, evenly spread."""
+    rows = np.flatnonzero(mask)
+    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows)), dtype=int)]
+
+
+shown = np.r_[sample(friend, 5), sample(~friend, 3)]
+names = answers["name"][shown]
+fl.plots.gallery(
+    [*test.images[shown], *portraits_of(names), *portraits_of(names) * known[shown, None, None]],
+    row_labels=["query", "predict", "identify"],
+    captions=[*np.where(friend, test.labels, "stranger")[shown], *names]
+    + [*np.where(known[shown], names, "unknown")],
+    correct=[None] * len(shown) + [*right[shown], *np.where(known, right, ~friend)[shown]],
+    title="predict must name somebody; identify may answer “unknown”",
+)
+plt.show()
+
+# %% [markdown]
+# `predict` chooses the likeliest friend, so it is wrong about every stranger. `identify`
+# gives the same name, and also says whether to believe it.
+#
+# New photos arrive as files. `load_images` takes a file, a list or a folder, and prepares
+# each image `like` the enrolled ones. Here are the same queries, read afresh.
+
+# %%
+files = test.names[shown]
+queries = fl.load_images([folder / file for file in files], like=train)
+recognizer.identify(queries).set_index(files).round(2)
+
+# %% [markdown]
+# Ignore `name` unless `known` is true. The `score` runs from 0 to 1, but it is not a
+# probability; we shall build it below. For a whole folder of queries,
+# `fl.list_images(folder)` gives the files in the order of the rows.
+#
+# ### Photos that are more than a face
+#
+# Most photos are mostly background, and shrinking one whole would leave a face of a few
+# pixels. So `load_faces` looks at a sample of the folder, and if the faces are small in
+# their frames, it cuts the largest one out of each photo. Let us paste four ORL faces
+# into some scenery, and load those.
+
+# %%
+rng = np.random.default_rng(0)
+for i, zoom in zip([0, 40, 120, 200], [1.0, 1.5, 0.9, 1.2], strict=True):
+    scene = Image.fromarray(rng.integers(60, 200, (5, 4), dtype=np.uint8))
+    scene = scene.resize((276, 336), Image.Resampling.BICUBIC)
+    head = portraits[i].resize((round(92 * zoom), round(112 * zoom)))
+    scene.paste(head, tuple(rng.integers(10, 130, 2).tolist()))
+    save(scene, scratch / "scenes" / NAMES[i // 10] / "holiday.jpg")
+
+cut = fl.load_faces(scratch / "scenes")
+whole = fl.load_faces(scratch / "scenes", size=cut.size, detect=False)
+assert cut.cropped and len(cut) == 4
+fl.plots.gallery(
+    (whole + fl.Faces(cut.images, cut.labels)).images,
+    captions=["detect=False"] * 4 + list(cut.labels),
+    title="Shrunk whole, a photo is mostly scenery; by default the face is cut out",
+)
+plt.show()
+
+# %% [markdown]
+# The detector wants faces that are upright and seen from the front. A photo in which it
+# finds none is left out, with a warning that names it. Its cut is also tighter than
+# ORL's, and faces must be framed alike to be compared. If you mix ready-cropped faces
+# with whole photos, load both with `detect=True`.
+#
+# ### Enrolling someone new
+#
+# Sets of faces add, so we join the newcomers on and fit again. Yours would come from
+# `fl.load_faces("newcomers", size=train.size)`. Ours are the strangers.
+
+# %%
+newcomers = gallery[np.isin(gallery.labels, outsiders)]
+everyone = train + newcomers
+larger = fl.FaceRecognizer().fit(everyone.images, everyone.labels)
+
+after = larger.identify(test.images)
+greeted = (after["known"] & (after["name"] == test.labels))[~friend]
+print(f"Of {len(greeted)} queries, {greeted.sum()} are now known and rightly named.")
+
+# %% [markdown]
+# ### Look at the mistakes
+#
+# A percentage will not tell you what to mend. Put each wrongly named query above the
+# person it was taken for, and above what we had seen of the right one.
+
+# %%
+wrong = sample(after["name"] != test.labels, 8)
+truth, taken = test.labels[wrong], after["name"][wrong]
+own = [gallery.images[gallery.labels == person] for person in truth]
+if len(wrong):
+    fl.plots.gallery(
+        [*test.images[wrong], *portraits_of(taken), *np.concatenate(np.stack(own, 1))],
+        row_labels=["query", "taken for", "enrolled", "enrolled"],
+        captions=[*truth, *taken, *truth, *truth],
+        correct=np.repeat([None, False, None, None], len(wrong)),
+        title="Mistakes, above the two images that should have matched",
+    )
+    plt.show()
+
+mistaken = after[after["name"] != test.labels]
+print(f"{len(mistaken)} mistakes, of which {mistaken['known'].sum()} passed as known.")
+if DEMO:
+    assert mistaken["known"].mean() < 0.25 and greeted.mean() > 0.6
+
+# %% [markdown]
+# Compare each query with the bottom rows. Often the head is turned or framed in a way
+# that neither enrolled image shows, and the cure is to enrol a photo like it. In your own
+# folder, look also for a bad cut or a misfiled photo. Happily, most of these mistakes
+# come with a low score, so `identify` does not stand by them.
+#
+# ## Who is a stranger?
+#
+# ### A score
+#
+# Recall the model of [chapter 8](08_better_features.ipynb). The columns of $A$ are now
+# features, of the enrolled faces and their mirror images. $F$ holds each person's mean,
+# and $S$ every face's deviation from its person's mean. We code a query by ridge over
+# $D = [F, S]$, and the weight on person $k$'s mean is their **vote** $v_k$. The whole face
+# and its two halves each vote, and a part with many negative weights is trusted less.
+
+# %%
+penalty = recognizer.model_.penalty
+both = np.concatenate([train.images, train.images[:, :, ::-1]])
+A = fl.features.gradients(both).T.astype(float)
+A /= np.linalg.norm(A, axis=0)
+people, owner = np.unique(np.tile(train.labels, 2), return_inverse=True)
+F = np.column_stack([A[:, owner == k].mean(axis=1) for k in range(len(people))])
+S = A - F[:, owner]
+
+
+def ridge(D, Y):
+    return np.linalg.solve(D.T @ D + penalty * np.eye(D.shape[1]), D.T @ Y)
+
+
+def votes(F, S, Y):
+    D, middle = np.hstack([F, S]), len(F) // 2
+    parts = [slice(None), slice(middle), slice(middle, None)]
+    x = np.array([ridge(D[part], Y[part])[: F.shape[1]] for part in parts])
+    trust = 1 / (np.sum(np.minimum(x, 0) ** 2, axis=1, keepdims=True) + 0.05**2)
+    return np.sqrt(np.sum(trust * np.maximum(x, 0) ** 2, axis=0) / trust.sum(axis=0))
+
+
+# %% [markdown]
+# A friend is mostly one person's mean. A stranger has to be pieced together from a little
+# of everyone. So we ask how much of the vote the winner holds:
+#
+# $$
+# \text{score} = \frac{\max_k v_k}{\|v\|}.
+# $$
+#
+# This is 1 if one person takes it all, and $1/\sqrt K$ if all $K$ tie.
+
+
+# %%
+def scores(V):
+    return V.max(axis=0) / np.maximum(np.linalg.norm(V, axis=0), 1e-12)
+
+
+Y = fl.features.gradients(test.images).T.astype(float)
+V = votes(F, S, Y / np.linalg.norm(Y, axis=0))
+assert np.allclose(scores(V), score, atol=1e-4)
+
+# %% [markdown]
+# ### Strangers made from friends
+#
+# How high must a score be? That depends on the camera and on how many people compete, so
+# no one number will do. We need the scores of some strangers, and when we fit we have
+# none. But any friend is a stranger to a model that has never seen them. So we take out
+# one person's atoms, both mean and deviations, score that person's faces against the
+# rest, and do the same for everybody in turn.
+
+# %%
+left_out = []
+for k in range(len(people)):
+    faces_of_k = A[:, owner == k][:, :2]  # their mirror images would score the same
+    left_out.extend(scores(votes(np.delete(F, k, 1), S[:, owner != k], faces_of_k)))
+
+left_out = np.sort(left_out)
+assert np.allclose(left_out, recognizer.stranger_scores_, atol=1e-4)
+print(f"Our {len(left_out)} left-out scores agree with facelib's.")
+
+# %% [markdown]
+# That took a new fit for every person, and facelib needs only one. Let $B$ be the atoms
+# to leave out and $R$ the rest, and let $M = (D^\top D + \lambda I)^{-1}$. In the identity
+# $(D^\top D + \lambda I)M = I$, the block with rows $R$ and columns $B$ is zero:
+#
+# $$
+# (D_R^\top D_R + \lambda I)\,M_{RB} + D_R^\top D_B\,M_{BB} = 0.
+# $$
+#
+# Rearranged, this reads
+#
+# $$
+# (D_R^\top D_R + \lambda I)^{-1} D_R^\top D_B = -M_{RB}\,M_{BB}^{-1}.
+# $$
+#
+# On the left are the ridge codes of the missing atoms over the rest. On the right are two
+# pieces of an inverse that we already have. A training face is its person's mean plus its
+# own deviation, and ridge is linear, so its code is the sum of two of these columns.
+
+# %%
+D = np.hstack([F, S])
+M = np.linalg.inv(D.T @ D + penalty * np.eye(D.shape[1]))
+B = np.r_[np.arange(len(people)), owner] == 0  # the first person's atoms
+codes = -M[~B][:, B] @ np.linalg.inv(M[B][:, B])
+assert np.allclose(codes[:, :1] + codes[:, 1:], ridge(D[:, ~B], A[:, owner == 0]))
+
+# %% [markdown]
+# ### The threshold
+#
+# Our $n$ left-out scores cut the line into $n + 1$ gaps. If a new stranger's score is just
+# one more of the same kind, it is equally likely to rank anywhere among them, and so to
+# fall in any gap. Above the $m$-th highest score lie $m$ gaps, so
+#
+# $$
+# P(\text{a stranger beats the } m\text{-th highest}) = \frac{m}{n + 1}.
+# $$
+#
+# To accept at most a share $\alpha$ of strangers (`stranger_rate`, by default 0.05), we
+# take $m = \lfloor \alpha (n + 1) \rfloor$, and use that score as the **threshold**. We
+# assumed nothing about the shape of the scores' distribution. If $m = 0$, no score is high
+# enough, and facelib has to guess at a threshold above them all.
+
+
+# %%
+def threshold(model, rate):
+    """facelib's threshold at another rate. It needs no refit."""
+    return copy(model).set_params(stranger_rate=rate).threshold_
+
+
+for rate in (0.05, 0.1, 0.25, 0.5):
+    m = int(rate * (len(left_out) + 1))
+    assert m == 0 or np.isclose(left_out[-m], threshold(recognizer, rate), atol=1e-4)
+
+groups = {"friends": score[friend], "strangers": score[~friend]}
+ax = fl.plots.histograms(
+    groups | {"friends, left out": left_out},
+    colors=[RIGHT, WRONG, BASELINE],
+    title="A friend who is left out scores like a stranger",
+    xlabel="score",
+)
+fl.plots.mark(ax, "threshold", x=recognizer.threshold_)
+plt.show()
+
+# %% [markdown]
+# The grey scores, found from the training set alone, lie where the real strangers do. But
+# some friends lie there too, so no threshold is right about everyone.
+#
+# ## Try it
+#
+# Run the cell to get the sliders. The queries are sorted by score, from lowest to highest.
+
+
+# %%
+def draw(query, rate):
+    q, limit = np.argsort(score)[query], threshold(recognizer, rate)
+    title = (
+        f"{np.mean(score[~friend] > limit):.0%} of strangers accepted, "
+        f"{np.mean(score[friend] <= limit):.0%} of friends refused"
+    )
+    fig, (left, end) = fl.plots.panels(title, 2)
+    best_two = answers.loc[q, ["name", "runner_up"]]
+    verdict = f"known, as {best_two['name']}" if score[q] > limit else "unknown"
+    fl.plots.gallery(
+        [test.images[q], *portraits_of(best_two)],
+        captions=[test.labels[q] if friend[q] else "a stranger", *best_two],
+        title=f"query, name, runner-up: {verdict}",
+        ax=left,
+    )
+    fl.plots.histograms(groups, colors=[RIGHT, WRONG], xlabel="score", ax=end)
+    end.plot(score[q], 0, "^", color=OURS, ms=12, clip_on=False, label="query")
+    fl.plots.mark(end, "threshold", x=limit)
+    return fig
+
+
+fl.Explorer(
+    draw,
+    query=fl.Slider("query", "from low score to high", len(test) // 2, 0, len(test) - 1),
+    rate=fl.Slider("α", "strangers to accept", 0.05, 0.01, 0.5, log=True),
+)
+
+# %% [markdown]
+# - Move the query down to the threshold. Can you tell the friends from the strangers there?
+# - Lower α to 0.01, and then raise it to 0.5. What does each kept-out stranger cost in friends?
+#
+# ## How well does it do?
+#
+# First the names alone, with everybody enrolled. The rival is the better of SRC and CRC on
+# pixels, tuned on separate splits. This is the cell to trust about your own faces.
+
+# %%
+grid = [0.001, 0.003, 0.01, 0.03, 0.1]
+rivals = {f"{m.__name__}, λ = {p}": m(p) for m in (fl.SRC, fl.CRC) for p in grid}
+tuning = fl.evaluate(rivals, faces, per_person=2, repeats=5, seed=100, n_jobs=1)
+best = tuning.groupby("model").accuracy.mean().idxmax()
+models = {"FaceRecognizer": fl.FaceRecognizer(), best: rivals[best]}
+fl.summarize(fl.evaluate(models, faces, per_person=2, repeats=10, n_jobs=1))
+
+# %% [markdown]
+# Now the threshold. Our argument was not quite exact: one person's two scores are related,
+# and each was found with one competitor fewer than a real stranger meets. So we measure.
+# Each trial enrols $K$ people at random, and lets the others be strangers.
+
+# %%
+RATES = [0.02, 0.05, 0.1, 0.2, 0.4]
+
+
+def trial(K, seed):
+    chosen = np.random.default_rng(seed).permutation(faces.people)[:K]
+    enrolled, queries = faces.split(per_person=2, seed=seed)
+    enrolled = enrolled[np.isin(enrolled.labels, chosen)]
+    model = fl.FaceRecognizer().fit(enrolled.images, enrolled.labels)
+    with warnings.catch_warnings(action="ignore"):  # "too few people": we know
+        found = model.identify(queries.images)["score"]
+    is_friend = np.isin(queries.labels, chosen)
+    for rate in RATES:
+        passes = found > threshold(model, rate)
+        yield K, rate, 100 * passes[~is_friend].mean(), 100 * (~passes[is_friend]).mean()
+
+
+sizes = [K for K in (2, 3, 5, 10, 20) if K < len(people)] + [len(people)]
+rows = [row for K in sizes for seed in range(10) for row in trial(K, seed)]
+outcomes = ["strangers accepted", "friends refused"]
+trials = pd.DataFrame(rows, columns=["K", "rate", *outcomes]).groupby(["K", "rate"])
+mean, sd = trials.mean(), trials.std()
+
+# %%
+fig, axes = fl.plots.panels("Keeping strangers out costs friends, most of all among few", 2)
+for ax, level, at in zip(axes, ["K", "rate"], [len(people), 0.05], strict=True):
+    means, sds = mean.xs(at, level=level), sd.xs(at, level=level)
+    fl.plots.curves(means.index, dict(means), dict(sds), colors=[WRONG, RIGHT], ax=ax)
+    ax.set(ylabel="per cent (± sd)", ylim=(0, 102))
+axes[0].plot(RATES, 100 * np.array(RATES), "k:", label="promised")
+axes[0].set(title=f"{len(people)} people enrolled", xlabel="α")
+axes[1].set(title="α = 0.05", xlabel="people enrolled")
+fl.plots.legend(axes[0])
+fl.plots.mark(axes[1], "promised", y=5)
+plt.show()
+
+# %%
+print(mean.round(1), sd.round(1))
+
+# %% [markdown]
+# RESULTS
+#
+# ## Keeping the model
+#
+# A fitted recogniser can be pickled. Keep the enrolled faces with it: `load_images` needs
+# them for `like`, and you will need them to enrol anyone else.
+
+# %%
+file = scratch / "recognizer.pickle"  # choose a lasting place for your own
+file.write_bytes(pickle.dumps((larger, everyone)))
+
+restored, enrolled = pickle.loads(file.read_bytes())
+assert restored.identify(test.images).equals(after)
+
+# %% [markdown]
+# Loading a pickle can run any code, so open only your own. After upgrading facelib, fit
+# again from the photos.
+#
+# ## Recipes for AR, Yale B and PIE
+#
+# These sets come from their owners, under their own terms. Once you have one, change the
+# path. We ran the Yale B recipe on part of the published folder, and the other two only on
+# stand-ins with the same file names.
+#
+# **AR**, cropped, is one folder of files such as `m-001-01.pgm`. The last number is the
+# shot: 1 to 13 from the first visit, and 14 to 26 from the second. The first seven of each
+# visit are undisguised. This trains on one visit and tests on the other.
+#
+# ```python
+# ar = fl.load_faces("path/to/AR")
+# shot = np.array([int(Path(name).stem[-2:]) for name in ar.names])
+# visits = ar[shot <= 7], ar[(shot >= 14) & (shot <= 20)]
+# models = {"FaceRecognizer": fl.FaceRecognizer(), "SRC": fl.SRC()}
+# fl.summarize(fl.evaluate(models, splits=[visits]))
+# ```
+#
+# **Extended Yale B**, cropped, has a folder per person. Its logs, ambient frames and `.bad`
+# files are skipped for you. A file's name gives the angles of the light, so we can enrol
+# the one image that is lit from the front, and test on all the others.
+#
+# ```python
+# yale = fl.load_faces("path/to/CroppedYale")
+# front = np.array(["A+000E+00" in name for name in yale.names])
+# models = {"FaceRecognizer": fl.FaceRecognizer(), "SRC": fl.SRC()}
+# fl.summarize(fl.evaluate(models, splits=[(yale[front], yale[~front])]))
+# ```
+#
+# **Multi-PIE** is too large to load whole. In `001_01_01_051_07.png` the fields are the
+# person, visit, recording, camera and light, and camera 051 is the frontal one. We copy out
+# the first recording of the first visit. The photos are uncropped, so the faces get cut out.
+#
+# ```python
+# import shutil
+#
+# with TemporaryDirectory() as frontal:
+#     for file in Path("path/to/MultiPIE").rglob("*_01_01_051_*.png"):
+#         shutil.copy(file, frontal)
+#     pie = fl.load_faces(frontal, label=lambda path: path.name[:3])
+# models = {"FaceRecognizer": fl.FaceRecognizer(), "SRC": fl.SRC()}
+# fl.summarize(fl.evaluate(models, pie, per_person=[2, 4]))
+# ```
+#
+# Tune SRC's λ, as above, before you report a lead over it.
+# [Chapter 7](07_experiments.ipynb) has the paper's own protocol and its rivals.
+#
+# ## Consent, bias and misuse
+#
+# **Ask first.** Enrol only people who have agreed, tell them what it is for, and delete
+# their images when they ask. In many places the law requires this. A saved model holds
+# their faces, and so does this notebook once you have run it on your folder: clear its
+# outputs before you share it.
+#
+# **Our figures are not about everyone.** ORL is 40 people in one laboratory, mostly
+# light-skinned men. We have not measured how the errors vary with skin colour, sex or age,
+# and a good average can hide a group that is served badly. Measure on the people concerned.
+#
+# **Do not use this** to watch or track people, to name them without their knowledge, or for
+# any decision about policing, work, housing or the like. Do not use it as a lock, either. It
+# lets some strangers in by design, and it cannot tell a face from a photo of one.
+#
+# ## Exercises
+#
+# Replace each `return None` and run the cell: it checks your answer. A folded solution
+# follows each.
+
+
+# %%
+def check(answer, is_right):
+    if answer is None:
+        print("Not solved yet.")
+    else:
+        assert is_right(answer), "Not right yet."
+        print("Correct.")
+
+
+# %% [markdown]
+# **Exercise 1. Another layout.** A camera has named its files like
+# `2024-05-01_ada-lovelace_003.jpg`. Write the function for `label=` that takes such a `Path`
+# and returns `"Ada Lovelace"`.
+
+
+# %%
+def who(path):
+    return None
+
+
+def labels_them(_):
+    for i, name in enumerate(["ada-lovelace", "bo", "mary-ann-evans"]):
+        save(portraits[10 * i], scratch / "my_camera" / f"2024-05-01_{name}_003.jpg")
+    labels = fl.load_faces(scratch / "my_camera", label=who).labels
+    return list(labels) == ["Ada Lovelace", "Bo", "Mary Ann Evans"]
+
+
+check(who(Path("2024-05-01_ada-lovelace_003.jpg")), labels_them)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Solution
+def who(path):
+    return path.stem.split("_")[1].replace("-", " ").title()
+
+
+check(who(Path("2024-05-01_ada-lovelace_003.jpg")), labels_them)
+
+# %% [markdown]
+# **Exercise 2. The price of a promise.** You want to accept at most one stranger in `odds`.
+# With `per_person` images each, what is the fewest people that you must enrol so that
+# $m \ge 1$? What does that come to for one in a thousand?
+
+
+# %%
+def people_needed(odds, per_person):
+    return None
+
+
+def is_fewest(_):
+    cases = [(20, 2), (21, 2), (100, 3), (1000, 2), (1000, 1)]
+    gaps = [(people_needed(odds, n) * n + 1, odds, n) for odds, n in cases]
+    return all(count - n < odds <= count for count, odds, n in gaps)
+
+
+check(people_needed(1000, 2), is_fewest)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Solution
+def people_needed(odds, per_person):
+    # m ≥ 1 needs n + 1 ≥ odds. One in a thousand takes 500 people with two images each.
+    return int(np.ceil((odds - 1) / per_person))
+
+
+check(people_needed(1000, 2), is_fewest)
+
+# %% [markdown]
+# **Exercise 3. When a mistake has a price.** Suppose that accepting a stranger costs `price`
+# times as much as refusing a friend. Given the scores of some friends and some strangers,
+# return the one among them that, as a threshold, makes the total cost least. A face is
+# accepted if its score is *above* the threshold.
+
+
+# %%
+def cheapest(friends, strangers, price):
+    return None
+
+
+def is_cheapest(_):
+    friends, strangers = np.array([0.3, 0.6, 0.7, 0.9]), np.array([0.2, 0.4, 0.5, 0.8])
+    return [cheapest(friends, strangers, p) for p in (0.1, 1, 10)] == [0.2, 0.5, 0.8]
+
+
+check(cheapest(score[friend], score[~friend], 10), is_cheapest)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Solution
+def cheapest(friends, strangers, price):
+    # The cost changes only at a score, so the scores are all that we need to try.
+    tries = np.r_[friends, strangers]
+    costs = [np.sum(friends <= t) + price * np.sum(strangers > t) for t in tries]
+    return tries[np.argmin(costs)]
+
+
+check(cheapest(score[friend], score[~friend], 10), is_cheapest)
+
+# %% [markdown]
+# ## Sources
+#
+# - Refusing a query whose code is spread over many people: Wright et al. (2009).
+# - The detector: OpenCV's frontal Haar cascade.
+# - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994). The names in this
+#   chapter are invented.
+# - Extended Yale B: Georghiades, Belhumeur and Kriegman (2001); Lee, Ho and Kriegman (2005).
+#
+# That is the end of the book. [Chapter 0](00_start_here.ipynb) has the map, if you want to go
+# back to a part of it. And if you have a model or a chapter of your own,
+# [here is how to add it](../docs/contributing.md).
