@@ -32,7 +32,7 @@ class Explanation:
     shared_code: np.ndarray  #: (m,) the weights of the atoms in `shared_atoms_`
     identity: np.ndarray  #: (d,) what the chosen person's atoms explain
     variation: np.ndarray  #: (d,) what the shared atoms explain
-    remainder: np.ndarray  #: (d,) the rest
+    remainder: np.ndarray  #: (d,) the rest, with what other people's atoms explain
 
 
 class ResidualClassifier(ClassifierMixin, BaseEstimator):

@@ -27,7 +27,7 @@ class FDDL(ResidualClassifier):
 
     def __init__(
         self,
-        lambda1: float = 0.005,
+        lambda1: float = 0.05,
         lambda2: float = 0.05,
         penalty: float = 0.005,
         max_iter: int = 5,

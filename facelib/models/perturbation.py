@@ -1,6 +1,7 @@
 """The perturbation dictionary: everyone's changes of light and expression, shared by all."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -24,6 +25,8 @@ class PerturbationDictionary(VariationClassifier):
     lambda1 : the weight on the codes' ℓ1 norm
     incoherence : η, which pushes different people's atoms apart
     atoms_per_person : the size of a block, at most the rank of that person's deviations
+    n_atoms : the most atoms in all. Beyond it, only an evenly spaced sample of the people lends its
+        variation, since the cost of learning grows with the cube of D_b's size.
     penalty : the lasso weight that codes a query
 
     Attributes
@@ -37,6 +40,7 @@ class PerturbationDictionary(VariationClassifier):
         lambda1: float = 0.01,
         incoherence: float = 0.01,
         atoms_per_person: int = 4,
+        n_atoms: int = 1000,
         penalty: float = 0.006,
         max_iter: int = 3,
         tol: float = 1e-4,
@@ -44,15 +48,23 @@ class PerturbationDictionary(VariationClassifier):
         self.lambda1 = lambda1
         self.incoherence = incoherence
         self.atoms_per_person = atoms_per_person
+        self.n_atoms = n_atoms
         self.penalty = penalty
         self.max_iter = max_iter
         self.tol = tol
 
     def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
         A, people = unit_deviations(G, people)
-        starts = [span(A[:, own])[0][:, : self.atoms_per_person] for own in blocks(people)]
+        most = min(self.atoms_per_person, self.n_atoms)
+        starts = [span(A[:, own])[0][:, :most] for own in blocks(people)]
         self.block_sizes_ = np.array([start.shape[1] for start in starts])
-        owners = np.repeat(np.arange(len(starts)), self.block_sizes_)
+        if self.block_sizes_.sum() > self.n_atoms:
+            count = self.n_atoms // self.block_sizes_.max()
+            lending = np.isin(range(len(starts)), np.arange(count) * len(starts) // count)
+            A, people = A[:, lending[people]], people[lending[people]]
+            starts = list(compress(starts, lending))
+            self.block_sizes_ *= lending
+        owners = np.repeat(np.arange(len(self.block_sizes_)), self.block_sizes_)
         return self._alternate(self._iterations(A, people, np.hstack(starts), owners))
 
     def _iterations(

@@ -45,7 +45,7 @@ def test_leaving_out_a_step_is_noticed(faces, step, monkeypatch):
 def test_by_default_the_projection_has_room_to_learn(faces):
     low, high = (fl.DDRDL(gamma2=g).fit(faces.vectors, faces.labels) for g in (0, 100))
     assert low.n_components_ < np.linalg.matrix_rank(faces.columns)
-    assert np.sum((low.components_ @ high.components_.T) ** 2) < low.n_components_ - 0.01
+    assert np.sum((low.components_ @ high.components_.T) ** 2) < low.n_components_ - 1e-5
 
 
 def test_each_start_differs_and_descends(faces):

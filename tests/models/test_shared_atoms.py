@@ -65,3 +65,10 @@ def test_no_damage_gives_no_atoms(small):
     model = fit(fl.LowRankDictionary(damage_weight=2), train)
     assert len(model.shared_atoms_) == 0
     assert model.score(test.vectors, test.labels) > 0.85
+
+
+def test_beyond_its_size_limit_the_perturbation_dictionary_samples_people(small):
+    model = fit(fl.PerturbationDictionary(n_atoms=17), small)
+    assert model.block_sizes_.tolist() == [4, 0] * 4
+    lenders = fit(fl.PerturbationDictionary(), small[np.arange(80) // 10 % 2 == 0])
+    np.testing.assert_allclose(model.shared_atoms_, lenders.shared_atoms_, atol=1e-6)
