@@ -68,7 +68,7 @@ def main(names: Sequence[str] = ()) -> dict[str, str]:
     print_table(rows)
     slowest, largest = (max(row[column] for row in rows) for column in ("fit (s)", "peak (GB)"))
     return {
-        "scale": f"at most {largest:.1f} GB and {slowest:.0f} s; {refusal_seconds():.3f} s to refuse"
+        "7,000 faces": f"at most {largest:.1f} GB and {slowest:.0f} s; {refusal_seconds():.3f} s to refuse"
     }
 
 
