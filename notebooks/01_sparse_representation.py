@@ -19,8 +19,8 @@
 # How does writing a face as a sum of other faces tell us who it is? And why does that stop working
 # when we have only an image or two of each person?
 #
-# We have two training images of each of 40 people. Their other images are the **queries**, the
-# faces to be named. As in [chapter 0](00_start_here.ipynb), an image is a column of $d$ pixels,
+# We have two training images of each of $K = 40$ people. Their other images are the **queries**,
+# the faces to be named. As in [chapter 0](00_start_here.ipynb), an image is a column of $d$ pixels,
 # scaled to unit length. The $N$ training faces form the $d \times N$ matrix $A$, and $A_k$ holds
 # those of person $k$.
 
@@ -97,7 +97,8 @@ nearest = score("nearest neighbour", train.labels[(A.T @ Y).argmax(axis=0)])
 # $$
 #
 # Used like this, $A$ is called a **dictionary**, its columns are **atoms**, and the weights $x$ are
-# the query's **code**. If the supposition holds, the right person's atoms do most of the work. To
+# the query's **code**. We write $x_k$ for all of person $k$'s weights, and $x_j$ for the single
+# weight of atom $j$. If the supposition holds, the right person's atoms do most of the work. To
 # find out whose did, we keep one person's weights at a time and measure the **error** that is left:
 #
 # $$
@@ -148,11 +149,11 @@ least = score("least squares", identify(errors(Y, X_least)))
 assert least > nearest
 
 # %% [markdown]
-# That is better, on this split at least, but the code is jumpy. Faces are so alike that the atoms
-# are nearly parallel. To see the harm, take the singular value decomposition
-# $A = \sum_i \sigma_i u_i v_i^\top$. The code is then $x = \sum_i v_i \, (u_i^\top y) / \sigma_i$,
-# so a small $\sigma_i$ magnifies whatever speck of the query happens to lie along $u_i$. And all but
-# one of ours are small beside the first.
+# That is better, on this split at least, but a small change in the query can make a large change in
+# the code. To see why, take the singular value decomposition $A = \sum_i \sigma_i u_i v_i^\top$.
+# The code is then $x = \sum_i v_i \, (u_i^\top y) / \sigma_i$, so a small $\sigma_i$ magnifies
+# whatever speck of the query happens to lie along $u_i$. Faces are so alike that our atoms are
+# nearly parallel, which leaves one large singular value and many small ones.
 
 # %%
 sigma = np.linalg.svd(A, compute_uv=False)
@@ -191,7 +192,8 @@ assert without_rule > least
 # chooses the least $e_k / \|x_k\|^2$, which we call the CRC rule.
 
 # %%
-E_crc = errors(Y, X_ridge) / (owns @ X_ridge**2)
+lengths = owns @ X_ridge**2  # ‖x_k‖² for each person and query
+E_crc = errors(Y, X_ridge) / lengths
 with_rule = score("ridge with the CRC rule", identify(E_crc))
 assert with_rule < without_rule
 
@@ -223,12 +225,14 @@ assert with_rule < without_rule
 # - If it is negative, then likewise $x = v + \tau$, which needs $v < -\tau$.
 # - For $|v| \le \tau$ neither can happen, and only the corner at $x = 0$ is left.
 #
-# Together they make the **soft threshold**, which we check against a plain search over $x$.
-# Ridge's penalty $2\tau x^2$ would give $v / (1 + 2\tau)$ instead.
+# Together they make the **soft threshold**:
 #
 # $$
 # \operatorname{soft}(v, \tau) = \operatorname{sign}(v) \max(|v| - \tau, 0).
 # $$
+#
+# We check it against a plain search over $x$. Ridge's penalty $2\tau x^2$ would give
+# $v / (1 + 2\tau)$ instead.
 
 
 # %%
@@ -237,9 +241,10 @@ def soft(v, tau):
 
 
 v, tau = np.linspace(-2, 2, 81), 0.5
-tries = np.linspace(-2, 2, 401)[:, None]
-best = ((tries - v) ** 2 + 2 * tau * np.abs(tries)).argmin(axis=0)
-assert np.allclose(soft(v, tau), tries[best, 0])
+tries = np.linspace(-2, 2, 401)
+for value in v:
+    cost = (tries - value) ** 2 + 2 * tau * np.abs(tries)
+    assert np.isclose(soft(value, tau), tries[cost.argmin()])
 
 # %%
 fl.plots.curves(
@@ -263,7 +268,8 @@ plt.show()
 # $$
 #
 # Only the last term mixes the weights, and it is at most $L \|x - z\|^2$, where $L = \sigma_1^2$ is
-# the square of the largest singular value. Put that in its place, and complete the square:
+# the square of the largest singular value. Put that in its place. Since
+# $L\|x - z\|^2 - 2p^\top(x - z)$ differs from $L\|x - z - p/L\|^2$ only by a constant,
 #
 # $$
 # J(x) \le L \sum_j \Big[ (x_j - v_j)^2 + \frac{\lambda}{L} |x_j| \Big] + \text{constant},
@@ -319,7 +325,8 @@ for ax, (name, code) in zip(axes, found.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# It can. Every weight is within 0.02 of the truth, and nearly all are exactly zero. Now for our face.
+# It can. Every weight is within 0.02 of the truth, and nearly all are exactly zero. Now for our
+# face.
 
 
 # %%
@@ -330,8 +337,9 @@ def objective(x):
 steps = [1, 3, 10, 30, 100, 300, 1000, 3000, 10000]
 plain = [ista(A, y, penalty, count) for count in steps]
 fast = [ista(A, y, penalty, count, momentum=True) for count in steps]
-J = {"ISTA": [*map(objective, plain)], "with momentum": [*map(objective, fast)]}
-used = {"ISTA": np.count_nonzero(plain, 1), "with momentum": np.count_nonzero(fast, 1)}
+paths = {"ISTA": plain, "with momentum": fast}
+J = {name: [objective(x) for x in path] for name, path in paths.items()}
+used = {name: np.count_nonzero(path, axis=1) for name, path in paths.items()}
 assert np.all(np.diff(J["ISTA"]) < 1e-12)
 
 # %%
@@ -346,9 +354,10 @@ plt.show()
 #
 # ### How do we know that we have arrived?
 #
-# A flat curve is no proof. But $J$ is convex, so a code is optimal exactly when the step leaves it
-# where it is. Put $x = z$ in the update. A weight in use stays still if the step $p_j / L$ cancels
-# the shrinkage $\lambda / 2L$, and a zero stays zero if the step does not clear the threshold:
+# A flat curve is no proof. But $J$ is convex (a bowl, with no false bottoms), so a code is optimal
+# exactly when the step leaves it where it is. Put $x = z$ in the update. A weight in use stays
+# still if the step $p_j / L$ cancels the shrinkage $\lambda / 2L$, and a zero stays zero if the
+# step does not clear the threshold:
 #
 # $$
 # p_j = \frac{\lambda}{2} \operatorname{sign}(x_j) \quad \text{if } x_j \ne 0,
@@ -398,16 +407,7 @@ assert score("SRC", identify(E_src)) > without_rule
 # All three name this query rightly, but over all the queries the lasso is the best so far.
 #
 # Every model in this book ends in this same **residual classifier**: code the query over all the
-# atoms, then see whose atoms leave the least error. What changes is the dictionary. Later models
-# learn their own identity atoms $F$ in place of $A$. From
-# [chapter 3](03_perturbation_dictionary.ipynb) on they add shared atoms $S$ that belong to nobody,
-# with weights $s$ that every person may keep:
-#
-# $$
-# e_k = \|y - F_k x_k - S s\|^2.
-# $$
-#
-# SRC and CRC are the case $F = A$, with no $S$.
+# atoms, then see whose atoms leave the least error. What changes is the dictionary.
 #
 # Having built it, we may hand over to the library. `fl.lasso` solves the same problem by a faster
 # route, which Exercise 2 explores. `fl.SRC` and `fl.CRC` are scikit-learn estimators, so they take
@@ -428,11 +428,12 @@ print("Our codes and errors agree with facelib's.")
 #
 # Everything rested on one supposition: that a query lies near the span of its own person's images.
 # Let us measure that. For each query we find the squared distance to its own person's span, and to
-# the nearest span of anyone else. With an orthonormal basis $Q_k$ of the span, that distance is
-# $1 - \|Q_k^\top y\|^2$. To compare like with like, we fix the queries and let the training set
-# grow: with one seed, a larger split keeps the training images of a smaller one.
+# the nearest span of anyone else. If the columns of $Q_k$ are an orthonormal basis of the span,
+# that squared distance is $1 - \|Q_k^\top y\|^2$, by Pythagoras. We keep the same queries
+# throughout, and let the training set grow.
 
 # %%
+# With the same seed, a smaller split trains on part of this one, never on a query.
 queries = faces.split(per_person=7, seed=0)[1]
 
 
@@ -447,6 +448,7 @@ def distances(known):
 
 @lru_cache(maxsize=8)
 def fitted(per_person, penalty):
+    """The training faces, SRC fitted to them, and which queries it gets right."""
     known = faces.split(per_person, seed=0)[0]
     model = fl.SRC(penalty).fit(known.vectors, known.labels)
     return known, model, model.predict(queries.vectors) == queries.labels
@@ -481,8 +483,9 @@ plt.show()
 #
 # ## Try it
 #
-# Run the cell to get the sliders. Each new setting fits SRC and names the fixed queries; the picture
-# follows one of them.
+# Run the cell to get the sliders. Each new setting fits SRC and names the fixed queries; the
+# picture follows one of them, and splits its sum into its own person's part and the part borrowed
+# from others.
 
 
 # %%
@@ -527,6 +530,7 @@ fl.Explorer(
 stops = fl.Slider("λ", "", 0.03, 1e-4, 2, log=True).options
 assert not any(fitted(2, price)[2][12] for price in stops)
 assert [n for n in range(1, 8) if fitted(n, 0.03)[2][12]] == [5, 6, 7]
+print("No λ rescues query 12 at two images per person. Five images do.")
 
 # %% [markdown]
 # ## How well does it do?
@@ -536,25 +540,27 @@ assert [n for n in range(1, 8) if fitted(n, 0.03)[2][12]] == [5, 6, 7]
 # splits. The bands show one standard deviation over them.
 
 # %%
-evaluate = partial(fl.evaluate, faces=faces, n_jobs=1, progress=False)
+evaluate = partial(fl.evaluate, faces=faces, n_jobs=1)
+tuning = partial(evaluate, per_person=[2, 5], repeats=4, seed=100)
 penalties = [0.0001, 0.001, 0.01, 0.03, 0.1, 0.3, 1]
-mean, sd, tuned = {}, {}, {}
+
+trials, tuned = {}, {}
 for name, method in {"SRC": fl.SRC, "CRC": fl.CRC}.items():
-    models = {price: method(price) for price in penalties}
-    table = evaluate(models, per_person=[2, 5], repeats=4, seed=100)
-    percent = (100 * table.accuracy).groupby([table.per_person, table.model])
-    mean[name], sd[name] = percent.mean(), percent.std()
-    tuned[name] = method(float(table.groupby("model").accuracy.mean().idxmax()))
-    print(f"{name}: λ = {tuned[name].penalty}")
+    trials[name] = tuning({price: method(price) for price in penalties})
+    best = trials[name].groupby("model").accuracy.mean().idxmax()
+    tuned[name] = method(float(best))
+    print(f"{name}: λ = {best}")
 
 neighbour = {"nearest neighbour": KNeighborsClassifier(1, metric="cosine")}
-table = evaluate(neighbour, per_person=[2, 5], repeats=4, seed=100)
-floor = 100 * table.groupby("per_person").accuracy.mean()
+floor = 100 * tuning(neighbour).groupby("per_person").accuracy.mean()
 
 # %%
 fig, axes = fl.plots.panels("A tiny λ costs several points, but the top is broad", 2)
 for ax, n in zip(axes, [2, 5], strict=True):
-    means, sds = ({name: each[name][n] for name in tuned} for each in (mean, sd))
+    means, sds = {}, {}
+    for name, trial in trials.items():
+        by_price = trial[trial.per_person == n].groupby("model").accuracy
+        means[name], sds[name] = 100 * by_price.mean(), 100 * by_price.std()
     fl.plots.curves(penalties, means, sds, xscale="log", ax=ax)
     ax.set(title=f"{n} images per person", xlabel="λ", ylabel="accuracy (%)")
     fl.plots.mark(ax, "nearest neighbour", y=floor[n])
@@ -564,8 +570,8 @@ plt.show()
 # %% [markdown]
 # At the left end both methods are close to least squares, and over several splits that is no real
 # advance on the nearest neighbour. The gain comes from the penalty. So when a later chapter claims
-# to beat SRC, it has to beat SRC *with λ tuned*. These values suit ORL, and are not the library's
-# defaults: tune again on other faces. Now we keep each method's λ, and vary the number of images.
+# to beat SRC, it has to beat SRC *with λ tuned*. Tune again on other faces. Now we keep each
+# method's λ, and vary the number of images.
 
 # %%
 # With one image per person, scikit-learn doubts that the labels are classes. They are.
@@ -585,13 +591,16 @@ fl.plots.curves(
     colors=[OURS, RIVAL, BASELINE],
     title="The number of images matters far more than the method",
     xlabel="images per person",
+    xticks=sizes,
     ylabel="accuracy (%)",
 )
 plt.show()
 
 # %% [markdown]
-# The bands overlap, but much of their width is the luck of the split, which all methods share.
-# `fl.compare` subtracts split by split. Here is SRC's lead in points, with a 95% interval.
+# Some splits are harder than others for every method, so `fl.compare` subtracts split by split.
+# Here is SRC's mean lead in percentage points, with a 95% interval. The intervals are wider than
+# the bands might suggest, because splits reuse the same images and are not independent trials.
+# [Chapter 7](07_experiments.ipynb) explains the correction.
 
 # %%
 for rival in "nearest neighbour", "CRC":
@@ -603,8 +612,8 @@ for rival in "nearest neighbour", "CRC":
 # %% [markdown]
 # SRC is ahead of the nearest neighbour at every size, though with one or two images ten splits
 # leave the interval too wide to be sure. It cannot be told from CRC at any size. So on these faces,
-# most of the benefit comes from letting everyone's atoms compete under a penalty, and little from
-# sparsity itself.
+# most of the benefit seems to come from letting everyone's atoms compete under a penalty, and
+# little from sparsity itself.
 #
 # Neither method survives a shortage of images. SRC names more than 95% of the queries from seven
 # images per person, and only about 70% from one. The next chapters try to win back some of that
@@ -618,7 +627,8 @@ assert fl.compare(table, "SRC", "CRC").low.max() < 0
 # %% [markdown]
 # ## Exercises
 #
-# Replace each `return None` and run the cell: it checks your answer. A folded solution follows each.
+# Replace each `return None` and run the cell: it checks your answer. A folded solution follows
+# each.
 
 
 # %%
@@ -663,7 +673,8 @@ check(silencing_penalty(A, -y), silences)
 # %% [markdown]
 # **Exercise 2. Finish in one step.** ISTA finds the right signs long before it finds the last
 # digits. Given `signs`, a vector of −1, 0 and 1, turn the optimality conditions into one linear
-# system for the weights in use, and return the whole code. `fl.lasso` finishes in this way.
+# system for the weights in use, and return the whole code, zeros included. `fl.lasso` finishes in
+# this way. The check uses λ = 0.003, at which the code has weights of both signs.
 
 
 # %%
@@ -671,11 +682,15 @@ def code_from_signs(A, y, signs, penalty):
     return None
 
 
+exact = fl.lasso(A, y, 0.003)
+assert np.sum(exact < 0) > 10
+
+
 def is_exact(code):
-    return np.allclose(code, fl.lasso(A, y, penalty), atol=1e-6)
+    return np.shape(code) == exact.shape and np.allclose(code, exact, atol=1e-4)
 
 
-check(code_from_signs(A, y, np.sign(x), penalty), is_exact)
+check(code_from_signs(A, y, np.sign(exact), 0.003), is_exact)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -688,13 +703,13 @@ def code_from_signs(A, y, signs, penalty):
     return code
 
 
-check(code_from_signs(A, y, np.sign(x), penalty), is_exact)
+check(code_from_signs(A, y, np.sign(exact), 0.003), is_exact)
 
 # %% [markdown]
 # **Exercise 3. No negative faces.** Subtracting a stranger is an odd way to build a face. Redo the
 # three cases of the soft threshold under the constraint $x \ge 0$, and write the loop that
-# minimises $J$ over codes with no negative weight. The check uses λ = 0.003, at which the ordinary
-# lasso has many. You will need momentum and about 10,000 steps.
+# minimises $J$ over codes with no negative weight. The check again uses λ = 0.003.
+# Start from a copy of `ista`: you will need momentum and about 10,000 steps.
 
 
 # %%
@@ -707,7 +722,6 @@ def is_best_positive(code):
     return code.min() >= 0 and excess.max() < 1e-4 and excess[code > 0].min() > -1e-4
 
 
-assert np.sum(fl.lasso(A, y, 0.003) < 0) > 10
 check(positive_lasso(A, y, 0.003), is_best_positive)
 
 
@@ -766,6 +780,7 @@ check(concentration(X_lasso), finds_the_sure_ones)
 #   210–227, 2009.
 # - CRC: Zhang, Yang and Feng (2011).
 # - The lasso: Tibshirani (1996). FISTA: Beck and Teboulle (2009).
+# - The intervals of `fl.compare`: Nadeau and Bengio (2003).
 # - The ORL faces: Olivetti Research Laboratory, Cambridge. F. Samaria and A. Harter,
 #   "Parameterisation of a stochastic model for human face identification", 2nd IEEE Workshop on
 #   Applications of Computer Vision, 1994.

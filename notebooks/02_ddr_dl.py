@@ -16,17 +16,17 @@
 # %% [markdown]
 # # 2. Learning the projection and the dictionary together
 #
-# Can the projection and the dictionary be learned together? The usual recipe first shrinks each
-# face to a few numbers with principal component analysis (PCA), and then codes it over the shrunken
-# training faces. Neither stage knows about the other.
+# The usual recipe first **projects** each face to a few numbers by principal component analysis
+# (PCA), which keeps the directions in which faces vary most. Then it codes the result over the
+# projected training faces. Neither stage knows about the other. Can they be learned together?
 #
 # **DDR-DL**, dictionary learning with discriminative dimensionality reduction, gives both stages
-# one objective. We follow Li Xing's paper of that name; the method is that of Feng, Yang, Zhang, Liu
-# and Zhang (2013). We will derive it, write it, break it and mend it.
+# one objective. We follow Li Xing's paper of that name; the method is that of Feng, Yang, Zhang,
+# Liu and Zhang (2013). We will derive it, write it, break it and mend it.
 #
 # First, what it can do. Each of 40 people gives us three images, and each face must fit into 20
 # numbers. The rival is PCA followed by CRC from [chapter 1](01_sparse_representation.ipynb), and we
-# even let it choose its λ on the queries.
+# even let it choose its λ on the queries. (`fl.Eigenfaces` is PCA.)
 
 # %%
 from functools import partial
@@ -52,8 +52,7 @@ def guesses(model):
 
 
 def run(models, per_person, repeats, seed=0):
-    quietly = {"n_jobs": 1, "progress": False}
-    return fl.evaluate(models, faces, per_person, repeats, seed, **quietly)
+    return fl.evaluate(models, faces, per_person, repeats, seed, n_jobs=1)
 
 
 def accuracy(table):
@@ -65,13 +64,17 @@ def accuracy(table):
 penalties = 0.001, 0.01, 0.1, 1
 rivals = {str(p): make_pipeline(fl.Eigenfaces(20), fl.CRC(p)) for p in penalties}
 opening = accuracy(run(rivals | {"DDR-DL": fl.DDRDL(20)}, per_person=3, repeats=8))
-rival = opening["mean"].drop("DDR-DL").round(6).idxmax()
-missed, sd = 100 - opening["mean"][[rival, "DDR-DL"]], opening["std"][[rival, "DDR-DL"]]
+rival = opening["mean"].drop("DDR-DL").round(6).idxmax()  # the best λ
+opening = opening.loc[[rival, "DDR-DL"]]
+missed, sd = 100 - opening["mean"], opening["std"]
 assert missed[rival] > missed["DDR-DL"] + 2
 
+# %%
+# Five queries that only DDR-DL gets right, and a face of each person named.
 theirs, ours = guesses(rivals[rival]), guesses(fl.DDRDL(20))
 won = np.flatnonzero((ours == test.labels) & (theirs != test.labels))
-won = won[np.unique(test.labels[won], return_index=True)[1]][:5]  # one per person
+_, first_of_each = np.unique(test.labels[won], return_index=True)
+won = won[first_of_each[:5]]
 named = [train[train.labels == k].images[0] for k in [*theirs[won], *ours[won]]]
 
 # %%
@@ -93,14 +96,19 @@ plt.show()
 #
 # ## One objective
 #
-# We keep the paper's symbols. The projection $P$ is $l \times d$ with orthonormal rows,
-# $PP^\top = I$, so it takes a face of $d$ pixels to $l$ numbers. In that small space person $k$ has
-# a dictionary $D_k$ of $n_k$ unit atoms. The columns of $\Lambda_k$ (`L_k` in code) are the codes of
-# that person's own faces, and $\Gamma_k$ repeats their mean column $u_k$.
+# As before, $A$ holds the $N$ training faces, and $A_k$ the $n_k$ faces of person $k$. The other
+# symbols are the paper's. We learn three things:
 #
-# Two more matrices describe how faces vary. $A_t$ is $A$ with the mean face taken from every column.
-# $A_b$ replaces each column of $A_t$ by its person's mean, so that only the differences between
-# people remain.
+# - The projection $P$, which takes a face of $d$ pixels to $l$ numbers. It is $l \times d$ with
+#   orthonormal rows: $PP^\top = I$.
+# - A dictionary $D_k$ for each person, $l \times n_k$: as many unit atoms as they have faces.
+# - The codes $\Lambda_k$ (`L_k` in code), $n_k \times n_k$: a column for each of those faces. Their
+#   mean column is $u_k$, and $\Gamma_k$ is $n_k$ copies of it.
+#
+# For a matrix, $\|M\|^2$ is the sum of its squared entries, which equals the trace
+# $\operatorname{tr}(MM^\top)$. Take the mean face from every column of $A$ to get $A_t$; then
+# $\|A_t\|^2$ measures how much faces vary, and is called the *total* **scatter**. Replace each
+# column of $A_t$ by its person's mean to get $A_b$, which holds only the scatter *between* people.
 #
 # **Reconstructed.** Our copy of the paper has lost its displayed equations, but its prose defines
 # every symbol. We minimise
@@ -121,7 +129,9 @@ plt.show()
 # Only the first term holds both $P$ and $D$. It is what makes the learning joint.
 #
 # Our code will follow the formulas literally, $d \times d$ matrices and all, so we give it small
-# images. `own[k]` picks out person $k$'s columns.
+# images. `own` lists each person's column numbers, and `D` and `L` will be lists with a matrix for
+# each person. We shall also need the **scatter matrices** $S_t = A_tA_t^\top$ and
+# $S_b = A_bA_b^\top$.
 
 # %%
 small, queries = fl.load_orl(size=(24, 20)).split(per_person=3, seed=0)
@@ -133,7 +143,7 @@ A = small.columns
 A_t = A - A.mean(axis=1, keepdims=True)
 A_b = np.hstack([A_t[:, k].mean(axis=1, keepdims=True).repeat(len(k), 1) for k in own])
 S_t, S_b = A_t @ A_t.T, A_b @ A_b.T
-print("A is {} x {}".format(*A.shape))
+print(f"A is {A.shape}")
 
 
 # %%
@@ -162,13 +172,14 @@ def objective(P, D, L, lambda1=0.005, lambda2=0.005, gamma1=10, gamma2=1):
 # ### The start
 #
 # We will need one fact twice. For a symmetric $M$, the orthonormal rows that minimise
-# $\operatorname{tr}(PMP^\top)$ are the $l$ eigenvectors of least eigenvalue. To see why, write $P$
-# in the eigenvectors' basis: the trace becomes a sum of the eigenvalues, with weights between 0 and
-# 1 that add up to $l$.
+# $\operatorname{tr}(PMP^\top)$ are the $l$ eigenvectors of least eigenvalue. To see why, let $M$
+# have eigenvalues $\mu_i$ and unit eigenvectors $v_i$. The trace is $\sum_i \mu_i \|Pv_i\|^2$. The
+# weights $\|Pv_i\|^2$ lie between 0 and 1 and add up to $l$, so the best we can do is give 1 to
+# each of the $l$ least $\mu_i$.
 #
-# With the scatter matrix $S_t = A_tA_t^\top$ we have $\|PA_t\|^2 = \operatorname{tr}(PS_tP^\top)$, so
-# $M = -S_t$ keeps the most scatter. That is PCA, and the paper starts there. Each $D_k$ starts as the
-# person's projected faces, at unit length.
+# Since $\|PA_t\|^2 = \operatorname{tr}(PS_tP^\top)$, the choice $M = -S_t$ keeps the most scatter.
+# That is PCA, and the paper starts there. Each $D_k$ starts as the person's projected faces, at
+# unit length.
 
 
 # %%
@@ -186,14 +197,16 @@ D0 = [P0 @ A[:, k] / norm(P0 @ A[:, k], axis=0) for k in own]
 # ## Step 1: the codes
 #
 # With $P$ and $D$ held, each person is a separate problem. The awkward part is $\Gamma_k$, which
-# depends on the unknown. The paper pretends that it does not, and sets the gradient to zero:
+# depends on the unknown. Happily, we may treat it as a constant when we differentiate: the mean is
+# the point nearest to all the codes, so moving it changes nothing to first order. Setting the
+# gradient to zero gives
 #
 # $$
 # D_k^\top(D_k\Lambda_k - PA_k) + \lambda_1\Lambda_k + \lambda_2(\Lambda_k - \Gamma_k) = 0 .
 # $$
 #
-# Solving for $\Lambda_k$, with $G = D_k^\top D_k$, gives a rule to repeat, refreshing $\Gamma_k$
-# each time:
+# Solving for $\Lambda_k$, with $G = D_k^\top D_k$, gives the paper's rule. We repeat it, and
+# refresh $\Gamma_k$ each time:
 #
 # $$
 # \Lambda_k \leftarrow \big(G + (\lambda_1 + \lambda_2)I\big)^{-1}
@@ -201,8 +214,9 @@ D0 = [P0 @ A[:, k] / norm(P0 @ A[:, k], axis=0) for k in own]
 # $$
 #
 # We can go straight to where this ends. Split the codes into mean and deviations,
-# $\Lambda_k = u_k\mathbf 1^\top + V$, and the faces likewise, $PA_k = m\mathbf 1^\top + W$. Each row
-# of $V$ and $W$ sums to zero, so the cross terms vanish and the person's share of $J$ falls into two:
+# $\Lambda_k = u_k\mathbf 1^\top + V$, and the faces likewise, $PA_k = m\mathbf 1^\top + W$, where
+# $\mathbf 1$ is a column of ones. Then $\Lambda_k - \Gamma_k = V$. Each row of $V$ and $W$ sums to
+# zero, so the cross terms vanish and the person's share of $J$ falls into two:
 #
 # $$
 # n_k\big(\|m - D_ku_k\|^2 + \lambda_1\|u_k\|^2\big)
@@ -252,8 +266,9 @@ print("The iteration ends at the closed form, and the gradient there is zero.")
 # ## Step 2: the atoms
 #
 # Now hold the codes and move a single atom $d$ (a column of $D_k$ here, not the number of pixels).
-# Let $z$ be its row of $\Lambda_k$, which says how much each face uses it. Let $R$ be what the other
-# atoms leave of $PA_k$. Only the first term of $J$ can change, and as $\|d\| = 1$,
+# Let $z$ be its row of $\Lambda_k$, which says how much each face uses it, so that its part of
+# $D_k\Lambda_k$ is the matrix $dz$. The other atoms leave $R = PA_k - D_k\Lambda_k + dz$
+# unexplained. Only the first term of $J$ can change, and as $\|d\| = 1$,
 #
 # $$
 # \|R - dz\|^2 = \|R\|^2 - 2\,d^\top Rz^\top + \|z\|^2 .
@@ -265,7 +280,7 @@ print("The iteration ends at the closed form, and the gradient there is zero.")
 # d = \frac{Rz^\top}{\|Rz^\top\|}.
 # $$
 #
-# The atom becomes a weighted mean of what is left unexplained, in which the faces that use it most
+# The atom becomes a weighted sum of what is left unexplained, in which the faces that use it most
 # count most. If $Rz^\top = 0$, every direction is as good, and the atom stays. Later chapters use
 # this update again and again.
 
@@ -307,7 +322,7 @@ print("J fell, and the planted atoms came back.")
 #
 # $$
 # \operatorname{tr}\Big(P\big(\varphi - \gamma_1S_t - \gamma_2S_b\big)P^\top\Big), \qquad
-# \varphi = (A - P^\top X)(A - P^\top X)^\top, \quad S_b = A_bA_b^\top .
+# \varphi = (A - P^\top X)(A - P^\top X)^\top .
 # $$
 #
 # This would be an eigenvector problem, if only $\varphi$ did not contain $P$. The paper freezes
@@ -324,7 +339,8 @@ def proposal(P, D, L, gamma1=10, gamma2=1):
 
 U = proposal(P0, D1, L0)
 assert np.allclose(U @ U.T, np.eye(l))
-print(f"U is orthonormal, and shares {squared(P0 @ U.T) / l:.2%} of P's subspace.")
+overlap = squared(P0 @ U.T) / l  # 1 for the same subspace, 0 for a perpendicular one
+print(f"U is orthonormal, and shares {overlap:.2%} of P's subspace.")
 
 
 # %% [markdown]
@@ -335,13 +351,14 @@ print(f"U is orthonormal, and shares {squared(P0 @ U.T) / l:.2%} of P's subspace
 # P \leftarrow P + c\,(U - P).
 # $$
 #
-# We now have a whole algorithm. After finding the first codes, each iteration updates the atoms, the
-# projection and the codes, and then takes notes. It accepts the projection step as an argument,
-# because we are going to need another.
+# We now have a whole algorithm. After finding the first codes, each iteration updates the atoms,
+# the projection and the codes, and notes two numbers: $J$, and the **drift** $\|PP^\top - I\|_2$,
+# which is the largest singular value of $PP^\top - I$. It accepts the projection step as an
+# argument, because we are going to need another.
 
 
 # %%
-def paper_step(P, U, cost, c):
+def paper_step(P, U, cost, c):  # only the mended step will use `cost`
     return P + c * (U - P)
 
 
@@ -353,15 +370,16 @@ def learn(step, iterations=15, **gammas):
         cost = partial(objective, D=D, L=L, **gammas)  # J as a function of P alone
         P = step(P, proposal(P, D, L, **gammas), cost)
         L = update_codes(P, D)
-        notes.append((objective(P, D, L, **gammas), norm(P @ P.T - np.eye(l), 2)))
+        drift = norm(P @ P.T - np.eye(l), 2)
+        notes.append((objective(P, D, L, **gammas), drift))
     return P, D, L, pd.DataFrame(notes, columns=["J", "drift"])
 
 
 # %% [markdown]
 # ### As written, it fails
 #
-# $J$ should fall, and the drift $\|PP^\top - I\|_2$ should stay at zero. We try a bold $c$, and the
-# cautious 0.001 of the MATLAB code that accompanies Feng et al.
+# $J$ should fall, and the drift should stay at zero. We try a bold $c$, and the cautious 0.001 of
+# the MATLAB code that accompanies Feng et al.
 
 # %%
 runs = {f"c = {c}": learn(partial(paper_step, c=c))[-1] for c in (0.3, 0.001)}
@@ -382,28 +400,32 @@ plt.show()
 # lost a dimension. The cautious step hides the trouble by hardly moving, yet its drift grows
 # steadily. There are two causes.
 #
-# First, the eigenvectors give us a good *subspace*, but describe it in axes of their own. Those with
-# close eigenvalues mix or change places, and no rule for their signs survives that, not even the one
-# in `least_eigenvectors`. Meanwhile the atoms are still written in the axes of $P$. Blending a row
-# of $P$ with the same row of $U$ may blend two unrelated directions, or even opposite ones.
+# First, the eigenvectors give us a good *subspace*, but describe it in axes of their own. Those
+# with close eigenvalues mix or change places, and no rule for their signs survives that, not even
+# the one in `least_eigenvectors`. Meanwhile the atoms are still written in the axes of $P$.
+# Blending a row of $P$ with the same row of $U$ may blend two unrelated directions, or even
+# opposite ones.
 #
 # Second, even a blend of well-matched unit vectors is too short, as a chord cuts inside a circle.
 #
 # ### The mend
 #
-# One tool cures both. Given $B$ with singular value decomposition $W\Sigma V^\top$ (a new $W$ and
-# $V$), which $Q$ with
-# orthonormal rows makes $\operatorname{tr}(QB^\top)$ largest? That trace is
-# $\sum_i \sigma_i\,(W^\top QV)_{ii}$, and no entry of $W^\top QV$ can exceed 1. So the best is
+# One tool cures both. Given a matrix $B$, which $Q$ with orthonormal rows is nearest to it? In
+# $\|Q - B\|^2 = l - 2\operatorname{tr}(QB^\top) + \|B\|^2$ only the trace can change, so we want it
+# large. Take the singular value decomposition $B = W\Sigma V^\top$ (a new $W$ and $V$). The trace
+# is $\sum_i \sigma_i\,(W^\top QV)_{ii}$, and each $(W^\top QV)_{ii}$ is a product of vectors no
+# longer than 1. All of them reach 1 at
 #
 # $$
 # Q = \operatorname{polar}(B) = WV^\top .
 # $$
 #
-# Expanding the squares shows that $\operatorname{polar}(B)$ is the orthonormal matrix nearest to $B$,
-# and that $O = \operatorname{polar}(PU^\top)$ is the rotation that makes $\|P - OU\|$ least. Rotating
-# $U$ changes its axes and keeps its subspace. Look at how the rows of $P$ meet those of $U$, before
-# and after: a perfect match would be the identity matrix.
+# That restores the length of a blend. For the axes, we want the rotation $O$ (reflections allowed)
+# that makes $\|P - OU\|^2$ least. The same expansion leaves
+# $\operatorname{tr}\big(O(PU^\top)^\top\big)$ to be made large, so
+# $O = \operatorname{polar}(PU^\top)$. Rotating $U$ changes its axes and keeps its subspace. Here is
+# how the last 20 rows of $P$ meet those of $U$, before and after. A perfect match would be the
+# identity matrix; a blue cell on the diagonal is a flipped row.
 
 
 # %%
@@ -430,8 +452,9 @@ plt.show()
 # P \leftarrow \operatorname{polar}\big(P + c\,(U - P)\big).
 # $$
 #
-# Freezing $\varphi$ was an approximation, so we still check the true $J$. We try $c = 1$ and halve it
-# until $J$ does not rise. If ten tries fail, $P$ stays. Now none of the three steps can raise $J$.
+# Freezing $\varphi$ was an approximation, so we still check the true $J$. We try $c = 1$ and halve
+# it until $J$ does not rise. If ten tries fail, $P$ stays. Now none of the three steps can raise
+# $J$.
 
 
 # %%
@@ -467,42 +490,37 @@ fl.plots.gallery(
 plt.show()
 
 # %%
-pairs = np.triu_indices(3, 1)
-first, last = (np.mean([(M.T @ M)[pairs] for M in atoms]) for atoms in (D0, D))
 mean_face = A.mean(axis=1)
-kept, turned = squared(P @ mean_face) / squared(mean_face), 1 - squared(P @ P0.T) / l
-print(f"share of the mean face that P keeps: {kept:.0%}")
-print(f"mean cosine between a person's atoms: {first:.2f} at first, then {last:.2f}")
-print(f"share of P that has left the PCA subspace: {turned:.1%}")
-assert kept < 0.5 and last < first and turned < 0.01
+kept = squared(P @ mean_face) / squared(mean_face)
+overlap = squared(P @ P0.T) / l
+print(f"P keeps {kept:.0%} of the mean face, and {overlap:.1%} of PCA's subspace.")
+assert kept < 0.5 and overlap > 0.99
 
 # %% [markdown]
 # The atoms look ghostly because $P$ keeps the ways in which faces differ, and drops most of what
-# they share. Learning spreads a person's atoms apart. That may surprise you, but atoms that
-# exaggerate the differences between faces let the *codes* stay alike, as $\lambda_2$ asks.
+# they share. Learning changes them only subtly.
 #
 # Notice the scale of $J$, too: it falls by very little. With $\gamma_1 = 10$ the PCA term outweighs
 # the others, and we began at its optimum. The learned subspace is almost PCA's.
 #
 # ## The classifier
 #
-# A query's owner is unknown, so we code $Py$ over everyone's atoms, $D = [D_1 \dots D_K]$. The paper
-# uses ridge. Setting the gradient of $\|Py - D\alpha\|^2 + \lambda\|\alpha\|^2$ to zero gives
-# $D^\top(D\alpha - Py) + \lambda\alpha = 0$, so
+# A query's owner is unknown, so we code $Py$ over everyone's atoms, $D = [D_1 \dots D_K]$. The
+# paper uses chapter 1's ridge, with its own $\lambda$ (`penalty`), and calls the code $\alpha$:
 #
 # $$
 # \alpha = (D^\top D + \lambda I)^{-1}D^\top Py .
 # $$
 #
-# Training asked two things of a face of person $k$: that $D_k$ rebuild it, and that its code lie near
-# $u_k$. We ask the same of the query, with $\alpha_k$ the part of $\alpha$ that belongs to $D_k$.
-# **Reconstructed.** The least
+# Training asked two things of a face of person $k$: that $D_k$ rebuild it, and that its code lie
+# near $u_k$. We ask the same of the query, with $\alpha_k$ the part of $\alpha$ that belongs to
+# $D_k$. **Reconstructed.** We name the person with the least
 #
 # $$
 # e_k = \|Py - D_k\alpha_k\|^2 + \omega\,\|\alpha_k - u_k\|^2
 # $$
 #
-# names the person. The paper sets $\lambda = 0.001$ and $\omega = 0.01$.
+# The paper sets $\lambda = 0.001$ and $\omega = 0.01$.
 
 
 # %%
@@ -542,7 +560,8 @@ def unpack(model, A_k, person):
     return P, D_k, best_codes(D_k, P @ A_k, model.lambda1, model.lambda2)
 
 
-library = fl.DDRDL(n_components=l, tol=0).fit(small.vectors, small.labels)
+library = fl.DDRDL(n_components=l, tol=0)  # tol=0: do not stop early
+library.fit(small.vectors, small.labels)
 assert np.allclose(library.objective_, notes.J[1:], rtol=1e-9)
 for i, person in enumerate(people):
     their_P, their_D, their_L = unpack(library, A[:, own[i]], person)
@@ -552,7 +571,7 @@ assert (library.predict(queries.vectors) == predicted).all()
 print("The objective, the reconstructions, the errors and the predictions all agree.")
 
 # %% [markdown]
-# From here on we use `fl.DDRDL` on the larger images, except where we say otherwise.
+# From here on we use `fl.DDRDL` on the opening's larger images, unless we say otherwise.
 #
 # ## Three things to test
 #
@@ -578,18 +597,18 @@ fl.plots.bars(
 plt.show()
 
 # %% [markdown]
-# The claim holds only roughly. Random atoms come close but tend to trail, and the singular
-# vectors beat the paper's own start. With as many atoms as faces, a great many dictionaries rebuild a
-# person almost perfectly. Only the two small λ terms choose among them, so fifteen iterations leave a
-# lot of the start in place.
+# The claim holds only roughly. Random atoms tend to trail, and the singular vectors beat the
+# paper's own start. With as many atoms as faces, a great many dictionaries rebuild a person almost
+# perfectly. Only the two small λ terms choose among them, so fifteen iterations leave a lot of the
+# start in place.
 #
 # ### Is there a trivial solution?
 #
 # The paper warns that without the two γ terms, $P$ would fall into the directions that no training
 # face uses: the null space of $A^\top$. There $PA = 0$, zero codes fit perfectly, and $J = 0$, the
 # least that a sum of squares can be. Our literal code has $d - N = 360$ such directions to choose
-# from. They are eigenvectors of $\varphi$ with eigenvalue zero, so the very first proposal finds them.
-# We take the full step, $c = 1$.
+# from. They are eigenvectors of $\varphi$ with eigenvalue zero, so the very first proposal finds
+# them. We take the full step, $c = 1$.
 
 # %%
 blind, *_, collapse = learn(partial(paper_step, c=1), iterations=1, gamma1=0, gamma2=0)
@@ -605,10 +624,11 @@ print("One full step, and PA = 0 and J = 0: a perfect score for seeing nothing."
 
 # %%
 varying, report = centred(train.columns), {}
-for weights in [(0.005, 10, 1), (0.005, 0, 0), (1, 10, 1), (1, 0, 0)]:
-    model = fl.DDRDL(20, lambda1=weights[0], gamma1=weights[1], gamma2=weights[2])
+for lambda1, gamma1, gamma2 in (0.005, 10, 1), (0.005, 0, 0), (1, 10, 1), (1, 0, 0):
+    model = fl.DDRDL(20, lambda1=lambda1, gamma1=gamma1, gamma2=gamma2)
     score = np.mean(guesses(model) == test.labels)
-    report[weights] = squared(model.components_ @ varying) / squared(varying), score
+    kept = squared(model.components_ @ varying) / squared(varying)
+    report[lambda1, gamma1, gamma2] = kept, score
 
 report = 100 * pd.DataFrame(report, ["scatter kept (%)", "accuracy (%)"]).T
 assert report.iloc[:3].min(axis=None) > 50 and (report.iloc[3] < [5, 40]).all()
@@ -616,15 +636,16 @@ assert report.iloc[1, 1] > report.iloc[0, 1] - 2
 report.rename_axis(["λ1", "γ1", "γ2"]).round().astype(int)
 
 # %% [markdown]
-# At the paper's small $\lambda_1$, fifteen iterations without the γ terms lose some scatter,
-# and the accuracy holds. At
-# $\lambda_1 = 1$, the γ terms are all that stands between the model and collapse.
+# At the paper's small $\lambda_1$, fifteen iterations without the γ terms lose some scatter, and
+# the accuracy holds. At $\lambda_1 = 1$, the γ terms are all that stands between the model and
+# collapse.
 #
 # ### What if $l$ reaches the rank?
 #
-# Our 120 training faces span 120 dimensions. Once $l$ is that large, $P$ keeps the whole span and is
-# merely a rotation of it. Both rewards are then constant, so $\gamma_1$ and $\gamma_2$ can do nothing.
-# Further rows could only point where no training face goes, so `fl.DDRDL` caps $l$ at the rank.
+# Our 120 training faces span 120 dimensions. Once $l$ is that large, $P$ keeps the whole span and
+# is merely a rotation of it. Both rewards are then constant, so $\gamma_1$ and $\gamma_2$ can do
+# nothing. Further rows could only point where no training face goes, so `fl.DDRDL` caps $l$ at the
+# rank.
 
 # %%
 full = [fl.DDRDL(550, gamma1=g, gamma2=g, tol=0) for g in (0, 1000)]
@@ -651,9 +672,9 @@ fl.plots.mark(ax, "facelib's default", x=96)
 plt.show()
 
 # %% [markdown]
-# The paper's own $l = 550$ is above the rank whenever its 100 people of the AR set have five images
-# or fewer. The default in `fl.DDRDL` is 0.8 of the rank. That is a compromise: ORL likes less, as you
-# see, while harshly lit faces like more. On your own faces, try a few values.
+# The paper's own $l = 550$, for 100 people, is above the rank whenever each has five images or
+# fewer. The default in `fl.DDRDL` is 0.8 of the rank. ORL likes less, as you see, so try a few
+# values on your own faces.
 #
 # ## Try it
 #
@@ -669,23 +690,25 @@ between = np.column_stack([means[name] for name in train.labels])
 scatters = {"between": between, "within": varying - between}
 
 
+# %%
 def draw(l, **weights):
     model = fl.DDRDL(l, **weights)
     right = np.mean(guesses(model) == test.labels)
     parts = [unpack(model, columns[:, train.labels == k], k) for k in three]
-    P, D, L = zip(*parts, strict=True)
-    kept = [100 * squared(P[0] @ M) / squared(M) for M in scatters.values()]
+    _, D, L = zip(*parts, strict=True)
+    P = model.components_
+    kept = [100 * squared(P @ M) / squared(M) for M in scatters.values()]
     size, spread = norm(L), norm([centred(L_k) for L_k in L])
 
     title = f"In {l} dimensions, {right:.0%} of the queries are right"
     fig, (a, b, c) = fl.plots.panels(title, 3, widths=[3.7, 2.8, 3.5])
     fl.plots.heatmap(np.hstack(L), signed=True, limit=0.5, ax=a)
-    a.set(xlabel="face", ylabel="atom")
+    a.set(xlabel="face (three per person)", ylabel="own atom")
     a.set(title=f"λ1: size {size:.2f}\nλ2: spread {spread:.2f}", xticks=[0, 3, 6])
     a.vlines([2.5, 5.5], -0.5, 2.5, "black")
     fl.plots.bars(list(scatters), kept, colors=[OURS, RIVAL], fmt=".0f", ax=b)
     b.set(title="γ1, γ2: scatter", xlabel="kept by P (%)", xlim=(0, 125))
-    pictures = np.hstack([columns[:, train.labels == three[0]], P[0].T @ D[0]])
+    pictures = np.hstack([columns[:, train.labels == three[0]], P.T @ D[0]])
     signed = np.arange(6) >= 3
     fl.plots.gallery(pictures, train.size, columns=3, signed=signed, ax=c)
     c.set_title("faces, and their atoms")
@@ -741,10 +764,11 @@ fl.summarize(table)
 
 # %% [markdown]
 # Some splits are harder than others, so we compare split by split. Here is the lead over tuned SRC,
-# in points, with a 95% interval.
+# in points, with a 95% interval from `low` to `high`.
 
 # %%
-leads = {name: fl.compare(table, name, "SRC, tuned") for name in list(models)[2:]}
+entries = ["DDR-DL, defaults", "DDR-DL, tuned", "the same, P held at PCA"]
+leads = {name: fl.compare(table, name, "SRC, tuned") for name in entries}
 defaults, learned, held = (lead.difference for lead in leads.values())
 assert best.n_components == 60
 assert (defaults < 0).all() and learned.between(0.5, 2).all()
@@ -753,8 +777,8 @@ assert (leads["DDR-DL, tuned"].low < 0).all()
 pd.concat(leads)[["difference", "low", "high"]].round(1)
 
 # %% [markdown]
-# With its defaults, DDR-DL loses to tuned SRC. Tuned, it leads by about a point, which is well within
-# the uncertainty. And holding $P$ at PCA costs next to nothing.
+# With its defaults, DDR-DL loses to tuned SRC. Tuned, it leads by about a point, which is well
+# within the uncertainty. And holding $P$ at PCA costs next to nothing.
 #
 # So can the two be learned together? Yes: once mended, the algorithm lowers one objective at every
 # step. But on these faces and at the paper's weights, learning the projection adds little to PCA.
@@ -780,8 +804,8 @@ def check(answer, is_right):
 
 # %% [markdown]
 # **Exercise 1.** What becomes of a person's codes as $\lambda_2 \to \infty$, with
-# $\lambda_1 = 0.005$? Compute the $3 \times 3$ limit for `D_k` and `PA_k` with one call of `solve`,
-# and without `best_codes`.
+# $\lambda_1 = 0.005$? Compute the $3 \times 3$ limit of $\Lambda_k$ for the first person, whose
+# `D_k` and `PA_k` we made in step 1. Use one call of `solve`, and not `best_codes`.
 
 
 # %%
