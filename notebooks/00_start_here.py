@@ -148,8 +148,8 @@ print("columns, for formulas:     ", train.columns.shape)
 # %% [markdown]
 # ## Try it
 #
-# Run the cell to get the slider. Each move fits both methods again, and shows the same
-# eight queries.
+# Run the cell to get the slider. Each move fits both methods again, with λ as above,
+# and shows the same eight hard queries.
 
 # %%
 always_queries = faces.split(7, seed=0)[1].names

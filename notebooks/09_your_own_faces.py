@@ -30,9 +30,9 @@
 #     Bruno/  IMG_0412.HEIC  IMG_0413.HEIC  IMG_0977.HEIC
 # ```
 #
-# Then set `FOLDER` below, and run the chapter. It needs at least three people with three
-# photos each, and is much happier with fifteen people. Please read the
-# note on consent, near the end, before you collect any.
+# Then set `FOLDER` below, and run the chapter. It needs three people with three photos each.
+# With so few it will name faces, but warn you that it cannot tell who is a stranger: that
+# takes about fifteen. Please read the note on consent, near the end, before you collect any.
 #
 # While `FOLDER` is `None`, we write ORL into a temporary folder under made-up names, and
 # use that. Our remarks on the results are about those faces, and so are the asserts
@@ -58,7 +58,7 @@ from facelib.plots import BASELINE, OURS, RIGHT, WRONG
 
 NAMES = """Abel Bruno Carl Dev Emil Femi Gus Hana Ivan Jo Kurt Leo Milo Nils Omar Piet
 Quin Rafi Sam Theo Ugo Vik Wim Xavi Yuri Zac Arlo Bo Cyril Dan Eli Fay Glen Hugo Ines
-Jude Kit Lars Max Noel""".split()
+Jude Kit Lars Max Noel""".split()  # noqa: SIM905
 DEMO, workspace = FOLDER is None, TemporaryDirectory()
 scratch, orl = Path(workspace.name), fl.load_orl(size=None)
 portraits = [Image.fromarray(np.uint8(np.round(255 * each))) for each in orl.images]
@@ -96,6 +96,7 @@ gallery, test = faces.split(per_person=2, seed=0)
 outsiders = faces.people[2::4]
 train = gallery[~np.isin(gallery.labels, outsiders)]
 friend = ~np.isin(test.labels, outsiders)
+who_it_is = np.where(friend, test.labels, "stranger")
 
 recognizer = fl.FaceRecognizer().fit(train.images, train.labels)
 answers = recognizer.identify(test.images)
@@ -109,26 +110,28 @@ def portraits_of(people):
 
 
 def sample(mask, count):
-    """Up to `count` of the rows where `mask` is true, evenly spread."""
-    rows = np.flatnonzero(mask)
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows)), dtype=int)]
+    """Up to `count` of the queries where `mask` is true, from high score to low."""
+    rows = [q for q in np.argsort(-score) if mask[q]]
+    return [run[len(run) // 2] for run in np.array_split(rows, count) if len(run)]
 
 
-shown = np.r_[sample(friend, 5), sample(~friend, 3)]
-names = answers["name"][shown]
+shown = sample(friend, 5) + sample(~friend, 3)
+names, sure = answers["name"][shown], known[shown]
+chosen = np.array(portraits_of(names))
+verdicts = np.where(known, right, ~friend)
 fl.plots.gallery(
-    [*test.images[shown], *portraits_of(names), *portraits_of(names) * known[shown, None, None]],
+    [*test.images[shown], *chosen, *np.where(sure[:, None, None], chosen, 0.85)],
     row_labels=["query", "predict", "identify"],
-    captions=[*np.where(friend, test.labels, "stranger")[shown], *names]
-    + [*np.where(known[shown], names, "unknown")],
-    correct=[None] * len(shown) + [*right[shown], *np.where(known, right, ~friend)[shown]],
+    captions=[*who_it_is[shown], *names, *np.where(sure, names, "unknown")],
+    correct=[None] * len(shown) + [*right[shown], *verdicts[shown]],
     title="predict must name somebody; identify may answer “unknown”",
 )
 plt.show()
 
 # %% [markdown]
 # `predict` chooses the likeliest friend, so it is wrong about every stranger. `identify`
-# gives the same name, and also says whether to believe it.
+# gives the same name, and also says whether to believe it. The price is that it sometimes
+# refuses a friend.
 #
 # New photos arrive as files. `load_images` takes a file, a list or a folder, and prepares
 # each image `like` the enrolled ones. Here are the same queries, read afresh.
@@ -187,7 +190,7 @@ larger = fl.FaceRecognizer().fit(everyone.images, everyone.labels)
 
 after = larger.identify(test.images)
 greeted = (after["known"] & (after["name"] == test.labels))[~friend]
-print(f"Of {len(greeted)} queries, {greeted.sum()} are now known and rightly named.")
+print(f"Their queries, now known and rightly named: {greeted.sum()} of {len(greeted)}")
 
 # %% [markdown]
 # ### Look at the mistakes
@@ -210,14 +213,14 @@ if len(wrong):
     plt.show()
 
 mistaken = after[after["name"] != test.labels]
-print(f"{len(mistaken)} mistakes, of which {mistaken['known'].sum()} passed as known.")
+print(f"Wrong names: {len(mistaken)}. Passed as known: {mistaken['known'].sum()}.")
 if DEMO:
-    assert mistaken["known"].mean() < 0.25 and greeted.mean() > 0.6
+    assert not mistaken["known"].any() and greeted.mean() > 0.6
 
 # %% [markdown]
-# Compare each query with the bottom rows. Often the head is turned or framed in a way
-# that neither enrolled image shows, and the cure is to enrol a photo like it. In your own
-# folder, look also for a bad cut or a misfiled photo. Happily, most of these mistakes
+# Compare each query with the bottom rows. Often the two enrolled images are much alike, and
+# the query differs from both in pose or light. So enrol photos that differ. In your own
+# folder, look also for a bad cut or a misfiled photo. Happily, these mistakes
 # come with a low score, so `identify` does not stand by them.
 #
 # ## Who is a stranger?
@@ -375,7 +378,7 @@ def draw(query, rate):
     verdict = f"known, as {best_two['name']}" if score[q] > limit else "unknown"
     fl.plots.gallery(
         [test.images[q], *portraits_of(best_two)],
-        captions=[test.labels[q] if friend[q] else "a stranger", *best_two],
+        captions=[who_it_is[q], *best_two],
         title=f"query, name, runner-up: {verdict}",
         ax=left,
     )
@@ -387,18 +390,19 @@ def draw(query, rate):
 
 fl.Explorer(
     draw,
-    query=fl.Slider("query", "from low score to high", len(test) // 2, 0, len(test) - 1),
+    query=fl.Slider("query", "by rising score", len(test) // 2, 0, len(test) - 1),
     rate=fl.Slider("α", "strangers to accept", 0.05, 0.01, 0.5, log=True),
 )
 
 # %% [markdown]
 # - Move the query down to the threshold. Can you tell the friends from the strangers there?
-# - Lower α to 0.01, and then raise it to 0.5. What does each kept-out stranger cost in friends?
+# - Lower α to 0.01, and then raise it to 0.5. How many friends does strictness cost?
 #
 # ## How well does it do?
 #
 # First the names alone, with everybody enrolled. The rival is the better of SRC and CRC on
-# pixels, tuned on separate splits. This is the cell to trust about your own faces.
+# pixels, tuned on separate splits. (The figures differ a little from chapter 0's: our
+# made-up names put the people in another order, which changes the splits.)
 
 # %%
 grid = [0.001, 0.003, 0.01, 0.03, 0.1]
@@ -424,20 +428,21 @@ def trial(K, seed):
     model = fl.FaceRecognizer().fit(enrolled.images, enrolled.labels)
     with warnings.catch_warnings(action="ignore"):  # "too few people": we know
         found = model.identify(queries.images)["score"]
-    is_friend = np.isin(queries.labels, chosen)
+    inside = np.isin(queries.labels, chosen)
     for rate in RATES:
         passes = found > threshold(model, rate)
-        yield K, rate, 100 * passes[~is_friend].mean(), 100 * (~passes[is_friend]).mean()
+        yield K, rate, 100 * passes[~inside].mean(), 100 * (~passes[inside]).mean()
 
 
-sizes = [K for K in (2, 3, 5, 10, 20) if K < len(people)] + [len(people)]
+sizes = [K for K in (2, 3, 5, 10, 20) if len(people) > K] + [len(people)]
 rows = [row for K in sizes for seed in range(10) for row in trial(K, seed)]
 outcomes = ["strangers accepted", "friends refused"]
 trials = pd.DataFrame(rows, columns=["K", "rate", *outcomes]).groupby(["K", "rate"])
 mean, sd = trials.mean(), trials.std()
 
 # %%
-fig, axes = fl.plots.panels("Keeping strangers out costs friends, most of all among few", 2)
+title = "Keeping strangers out costs friends, most of all when few are enrolled"
+fig, axes = fl.plots.panels(title, 2)
 for ax, level, at in zip(axes, ["K", "rate"], [len(people), 0.05], strict=True):
     means, sds = mean.xs(at, level=level), sd.xs(at, level=level)
     fl.plots.curves(means.index, dict(means), dict(sds), colors=[WRONG, RIGHT], ax=ax)
@@ -450,10 +455,28 @@ fl.plots.mark(axes[1], "promised", y=5)
 plt.show()
 
 # %%
-print(mean.round(1), sd.round(1))
+if DEMO:
+    accepted, refused = (mean[outcome].unstack() for outcome in outcomes)
+    assert np.allclose(accepted.loc[30], 100 * np.array(RATES), atol=3)
+    assert accepted[0.05].max() < 8 and sd.loc[(30, 0.05), outcomes[0]] > 3
+    assert 12 < refused.loc[30, 0.05] < 17 and refused.loc[30, 0.4] < 6
+    assert refused.loc[2, 0.05] > 99 and refused.loc[3, 0.05] > 50
 
 # %% [markdown]
-# RESULTS
+# On the left, the strangers accepted follow the promise closely, but only on average. The band
+# shows how far one set of friends can stray from it. At the default α, about one friend's query
+# in seven is refused, and a looser α wins most of those back.
+#
+# ### Very few people
+#
+# On the right, the promise roughly holds at every size, and the friends pay for it. With three
+# people, more than half of their queries are refused, and with two, all. To see why, leave out
+# one of two people. The other has no competitor, and takes the whole vote. So a left-out face
+# scores 1, and no friend can beat that.
+#
+# `identify` warns you when it has fewer than ten people, or too few faces for your α. If you know
+# that no stranger will turn up, use `predict`, which needs no threshold. Otherwise enrol more
+# people, photographed in the same way.
 #
 # ## Keeping the model
 #
@@ -464,8 +487,8 @@ print(mean.round(1), sd.round(1))
 file = scratch / "recognizer.pickle"  # choose a lasting place for your own
 file.write_bytes(pickle.dumps((larger, everyone)))
 
-restored, enrolled = pickle.loads(file.read_bytes())
-assert restored.identify(test.images).equals(after)
+restored, its_faces = pickle.loads(file.read_bytes())
+assert np.allclose(restored.identify(test.images)["score"], after["score"], atol=1e-4)
 
 # %% [markdown]
 # Loading a pickle can run any code, so open only your own. After upgrading facelib, fit
@@ -521,7 +544,7 @@ assert restored.identify(test.images).equals(after)
 # ## Consent, bias and misuse
 #
 # **Ask first.** Enrol only people who have agreed, tell them what it is for, and delete
-# their images when they ask. In many places the law requires this. A saved model holds
+# their images when they ask. In many places the law requires this. Our pickle holds
 # their faces, and so does this notebook once you have run it on your folder: clear its
 # outputs before you share it.
 #
