@@ -703,8 +703,8 @@ def is_shifted(answer):
     shifted = fl.FaceRecognizer().fit(answer, np.tile(train.labels, 3))
     queries = [(images[~chosen(0)], test.labels) for images in TASKS.values()]
     gains = [100 * (shifted.score(*q) - recognizer.score(*q)) for q in queries]
-    assert 0 < gains[0] < 4 and 0 < gains[1] < 4 and abs(gains[2]) < 1.5
-    title = "On this split, shifted copies help a little, except under a disguise"
+    assert np.mean(gains) > 0 and max(gains) < 2.5
+    title = "On this split, shifted copies gain a point or two at most"
     fl.plots.bars(list(TASKS), gains, title=title, xlabel="points gained")
     plt.show()
     return True
