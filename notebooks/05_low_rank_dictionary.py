@@ -23,7 +23,7 @@
 # drawn scarf or by sunglasses. Every query is covered too.
 
 # %%
-from functools import cache
+from functools import cache, partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -35,18 +35,10 @@ from facelib.plots import BASELINE, BLACK, OURS, PURPLE, RIVAL, SKY, WRONG
 faces, small = fl.load_orl(), fl.load_orl((28, 23))  # small ones for repeated runs
 
 
-def cover(faces, every, seed=0, amount=None, kinds=("scarf", "sunglasses")):
-    """Cover the first image of each run of `every`, taking the kinds in turn."""
-    images = faces.images.copy()
-    for turn, kind in enumerate(kinds):
-        chosen = slice(turn * every, None, len(kinds) * every)
-        images[chosen] = fl.occlude(images[chosen], kind, amount, seed + turn)
-    return fl.Faces(images, faces.labels)
-
-
 def disguised(faces, per_person, seed, amount=None):
     train, test = faces.split(per_person, seed)
-    return cover(train, per_person, 4 * seed, amount), cover(test, 1, 4 * seed + 2, amount)
+    train = fl.disguise(train, every=per_person, seed=4 * seed, amount=amount)
+    return train, fl.disguise(test, every=1, seed=4 * seed + 2, amount=amount)
 
 
 # %%
@@ -72,10 +64,11 @@ fl.plots.gallery(
 plt.show()
 
 # %% [markdown]
-# These are queries that SRC gets wrong and this chapter's model gets right; each person named is
-# shown by their covered training image. [SRC](01_sparse_representation.ipynb) has to build the dark
-# patch out of somebody's images, and that somebody takes the credit. We want atoms for the patch
-# that belong to nobody, like the shared atoms of [chapter 3](03_perturbation_dictionary.ipynb).
+# We picked queries that [SRC](01_sparse_representation.ipynb) gets wrong and this chapter's model
+# gets right, both untuned for now. Each person named is shown by their covered training image. SRC
+# has to build the dark patch out of somebody's images, and that somebody often takes the credit. We
+# want atoms for the patch that belong to nobody, like the shared atoms of
+# [chapter 3](03_perturbation_dictionary.ipynb).
 #
 # ## A face, plus damage
 #
@@ -105,8 +98,8 @@ plt.show()
 # ### The relaxation
 #
 # Both terms are counts. A count has no slope to follow, and we cannot try every set of damaged
-# pixels. The lasso met the same problem by adding up sizes instead: on $[-1, 1]$, $|e|$ is the
-# largest convex function that stays below the count of $e$. The rank counts the singular values
+# pixels. So we *relax* the problem as the lasso did, and add up the sizes of the entries instead of
+# counting them: $\|E\|_0$ becomes $\|E\|_1$. The rank counts the singular values
 # $\sigma_j$ that are not zero, so the same trade turns it into the *nuclear norm*,
 # $\|\Gamma\|_* = \sum_j \sigma_j$.
 #
@@ -117,14 +110,16 @@ plt.show()
 # \quad\text{subject to}\quad G = \Gamma + E, \qquad r = 1/\sqrt{\max(d, n)}.
 # $$
 #
-# To see why $r$ has this size, take a single unit column whose $d$ pixels are all equal. It costs 1
-# in $\Gamma$ and $r\sqrt d$ in $E$, so this $r$ makes it a tie. A column with its length packed
-# into fewer pixels is cheaper as damage, and one that repeats is cheaper as face.
+# To see why $r$ has this size, take a single unit column whose $d$ pixels all equal $1/\sqrt d$. It
+# costs 1 in $\Gamma$ and $r\sqrt d$ in $E$, so this $r$ makes it a tie. Pack its length into fewer
+# pixels, and it is cheaper as damage. Repeat it $n$ times, and it is cheaper as face: $\sqrt n$
+# against $n$.
 #
 # ## Solving robust PCA
 #
-# The constraint ties the two unknowns together. We loosen it into a charge of weight $\mu$ on the
-# squared misfit, and add a matrix $W$ of multipliers, one price for each entry of the misfit:
+# The constraint ties the two unknowns together. We replace it by two charges on the misfit
+# $G - \Gamma - E$. One is on its square, with weight $\mu$. The other is entry by entry, at rates
+# $W$ that we will adjust as we go, called the *multipliers*:
 #
 # $$
 # L = \|\Gamma\|_* + r\|E\|_1 + \langle W,\, G - \Gamma - E\rangle
@@ -132,14 +127,14 @@ plt.show()
 # $$
 #
 # Here $\langle\cdot,\cdot\rangle$ sums the products of matching entries. Completing the square
-# merges the last two terms into $\frac\mu2\|G - \Gamma - E + W/\mu\|^2$, less a constant. Now we
-# can minimise over one unknown at a time.
+# merges the last two terms into $\frac\mu2\|G - \Gamma - E + W/\mu\|^2 - \|W\|^2/(2\mu)$.
+# For a given $W$, we can now minimise $L$ over one unknown at a time.
 #
 # ### The damage: shrink the entries
 #
 # Hold $\Gamma$ still, divide by $\mu$, and write $T = G - \Gamma + W/\mu$ and $\tau = r/\mu$. What
-# is left is $\tau\|E\|_1 + \frac12\|E - T\|^2$, a separate problem for each entry. Away from zero
-# the slope is $\tau\operatorname{sign}(e) + e - t$, which vanishes at
+# is left is $\tau\|E\|_1 + \frac12\|E - T\|^2$, a separate problem for each entry $e$ and its
+# target $t$. Away from zero the slope is $\tau\operatorname{sign}(e) + e - t$, which vanishes at
 # $e = t - \tau\operatorname{sign}(t)$ provided that $|t| > \tau$. Otherwise the cost rises on both
 # sides of zero. This is chapter 1's soft threshold:
 #
@@ -174,9 +169,14 @@ print("500 random nudges, and each one raises the cost")
 # $$
 #
 # Erasing all of $B$ but its diagonal brings it nearer to $\Sigma$. Nor can that raise the nuclear
-# norm: with $B = \sum_k s_k p_k q_k^\top$ as its own SVD,
-# $\sum_j |B_{jj}| \le \sum_k s_k \sum_j |p_{kj}\, q_{kj}| \le \sum_k s_k$ by Cauchy–Schwarz. So the
-# best $B$ is diagonal, its nuclear norm is $\sum_j |B_{jj}|$, and we are back at the last problem:
+# norm. To see this, write $B$'s own SVD as $\sum_i s_i\, p_i q_i^\top$. Then
+#
+# $$
+# \sum_j |B_{jj}| \le \sum_i s_i \sum_j |p_{ij}\, q_{ij}| \le \sum_i s_i = \|B\|_* ,
+# $$
+#
+# by Cauchy–Schwarz, since $p_i$ and $q_i$ are unit vectors. So the best $B$ is diagonal, its
+# nuclear norm is $\sum_j |B_{jj}|$, and each $B_{jj}$ faces the problem that we just solved:
 #
 # $$
 # \Gamma = U \operatorname{soft}(\Sigma, \tau)\, V^\top .
@@ -186,7 +186,7 @@ print("500 random nudges, and each one raises the cost")
 # %%
 def shrink(T, tau):
     U, sigma, Vt = np.linalg.svd(T, full_matrices=False)
-    return U * soft(sigma, tau) @ Vt
+    return (U * soft(sigma, tau)) @ Vt
 
 
 assert is_minimum(lambda B: 1.5 * norm(B, "nuc") + norm(B - T) ** 2 / 2, shrink(T, 1.5))
@@ -198,16 +198,18 @@ print("and after, with τ = 1.5:", np.linalg.svdvals(shrink(T, 1.5)).round(2))
 #
 # ### The multipliers
 #
-# The charge alone would always leave some misfit. At the true solution there is none, and $W$ is a
-# slope of both $\|\Gamma\|_*$ and $r\|E\|_1$, so that moving anything from one to the other gains
-# nothing. Our step for $E$ made $L$ level, which says that $W + \mu(G - \Gamma - E)$ is a slope of
-# $r\|E\|_1$. That is the natural next guess:
+# Which $W$ leaves no misfit? At a minimum of $L$ the slopes cancel. In $E$, this says that
+# $W + \mu(G - \Gamma - E)$ is a slope of $r\|E\|_1$. (At a corner, a slope is that of any line which
+# touches from below: for $r|e|$ at zero, anything from $-r$ to $r$.) In $\Gamma$, it says that the
+# same matrix is a slope of $\|\Gamma\|_*$. So with no misfit, $W$ itself must be a slope of both,
+# and moving anything from one to the other gains nothing. Our step for $E$ has just handed us a
+# slope of $r\|E\|_1$, so we take it as the next guess:
 #
 # $$
 # W \leftarrow W + \mu\,(G - \Gamma - E).
 # $$
 #
-# Each price rises for as long as its entry is left unexplained. The three steps in turn are the
+# Each rate keeps moving for as long as its entry is left unexplained. The three steps in turn are the
 # *alternating direction method of multipliers*. It converges for any fixed $\mu > 0$, so $\mu$ only
 # sets the pace; we scale it to the data.
 
@@ -234,14 +236,16 @@ rng = np.random.default_rng(0)
 planted = rng.normal(size=(100, 3)) @ rng.normal(size=(3, 60))
 wild = (rng.random(planted.shape) < 0.05) * rng.uniform(-30, 30, planted.shape)
 
-path = [Gamma for Gamma, _, _ in robust_pca(planted + wild, r=1 / np.sqrt(100), steps=40)]
+path = [Gamma for Gamma, _, _ in robust_pca(planted + wild, r=0.1, steps=40)]  # 1/√100
 misses = [norm(Gamma - planted) / norm(planted) for Gamma in path]
 U, sigma, Vt = np.linalg.svd(planted + wild)
 pca_miss = norm(U[:, :3] * sigma[:3] @ Vt[:3] - planted) / norm(planted)
 assert misses[-1] < 1e-5 and pca_miss > 0.5
 assert np.linalg.matrix_rank(path[-1], tol=1e-6) == 3
 
-fig, (left, middle, right) = fl.plots.panels("The planted matrix comes back; PCA misses it", 3)
+# %%
+title = "The planted matrix comes back; PCA misses it"
+fig, (left, middle, right) = fl.plots.panels(title, 3)
 entries = {"signed": True, "limit": 10, "xlabel": "column", "ylabel": "row"}
 fl.plots.heatmap(planted + wild, ax=left, title="G, as given", **entries)
 fl.plots.heatmap(path[-1], ax=middle, title="Γ, as found", **entries)
@@ -257,9 +261,9 @@ plt.show()
 
 # %%
 one_person = faces[faces.labels == "s5"]
-G = cover(one_person, every=10, kinds=["scarf"]).columns
+G = fl.disguise(one_person, every=10, kinds=["scarf"]).columns
 r = 1 / np.sqrt(len(G))
-*_, (Gamma, E, W) = robust_pca(G, r)
+Gamma, E, W = list(robust_pca(G, r))[-1]
 
 fl.plots.gallery(
     np.hstack([G, Gamma, E]),
@@ -292,40 +296,45 @@ print("our objective and facelib's agree to 0.1%")
 # ### Where it stops working
 #
 # We drew the scarf, so we know what lies beneath. Let us measure how much of the error under it is
-# removed, as the scarf grows, as the images get fewer, and as more of them wear it.
+# removed, as the scarf grows, as the images get fewer, and as more of them wear it. "3 in 10"
+# means that three of a person's ten images have a scarf.
 
 
 # %%
 def lift(clean, amount, scarves):
-    """Cover the first images; return the first as in G and in Γ, and the share lifted."""
+    """Cover the first few images. Return the first in G and in Γ, and the % lifted."""
     images = clean.copy()
     images[:scarves] = fl.occlude(clean[:scarves], "scarf", amount)
     lengths = norm(images, axis=(1, 2))
     Gamma, _ = fl.robust_pca(images.reshape(len(images), -1).T / lengths)
     mended = lengths[0] * Gamma[:, 0].reshape(clean[0].shape)
     under = images[0] != clean[0]
-    share = 1 - norm((mended - clean[0])[under]) / norm(images[0] - clean[0])
-    return images[0], mended, share
+    remaining = norm((mended - clean[0])[under]) / norm(images[0] - clean[0])
+    return images[0], mended, 100 * (1 - remaining)
 
 
 amounts = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
-cases = {"1 scarf in 10 images": (10, 1), "3 in 10": (10, 3), "1 in 3": (3, 1), "1 in 2": (2, 1)}
-eight = small.images.reshape(40, 10, *small.size)[:8]
-lifted = {
-    name: np.mean([[100 * lift(own[:n], a, scarves)[2] for a in amounts] for own in eight], 0)
-    for name, (n, scarves) in cases.items()
-}
-assert lifted["1 scarf in 10 images"][1] > 50 and lifted["1 scarf in 10 images"][4] < 20
-assert max(lifted["3 in 10"][1], lifted["1 in 3"][1]) < 45 and lifted["1 in 2"].max() < 5
+eight_people = small.images.reshape(40, 10, *small.size)[:8]
+lifted = {}
+for scarves, n in [(1, 10), (3, 10), (1, 3), (1, 2)]:
+    shares = [[lift(own[:n], a, scarves)[2] for a in amounts] for own in eight_people]
+    lifted[f"{scarves} in {n}"] = np.mean(shares, axis=0)
+
+assert lifted["1 in 10"][1] > 50 and lifted["1 in 10"][4] < 20
+assert max(lifted["3 in 10"][1], lifted["1 in 3"][1]) < 45
+assert lifted["1 in 2"].max() < 5
 
 # %%
-examples = {"20%, 1 in 10": (10, 0.2, 1), "50%, 1 in 10": (10, 0.5, 1)}
-examples |= {"20%, 3 in 10": (10, 0.2, 3), "20%, 1 in 2": (2, 0.2, 1)}
-before, after, _ = zip(
-    *(lift(one_person.images[:n], a, scarves) for n, a, scarves in examples.values()), strict=True
-)
-fig, (left, right) = fl.plots.panels("Lifting needs a small scarf and many clean images", 2)
-fl.plots.gallery(before + after, row_labels=["G", "Γ"], captions=[""] * 4 + [*examples], ax=left)
+before, after, captions = [], [], [""] * 4
+for amount, scarves, n in [(0.2, 1, 10), (0.5, 1, 10), (0.2, 3, 10), (0.2, 1, 2)]:
+    covered, mended, _ = lift(one_person.images[:n], amount, scarves)
+    before.append(covered)
+    after.append(mended)
+    captions.append(f"{amount:.0%}, {scarves} in {n}")
+
+title = "Lifting needs a small scarf and many clean images"
+fig, (left, right) = fl.plots.panels(title, 2)
+fl.plots.gallery(before + after, row_labels=["G", "Γ"], captions=captions, ax=left)
 fl.plots.curves(100 * amounts, lifted, ax=right, title="mean of eight people")
 right.set(xlabel="image covered (%)", ylabel="error removed (%)")
 plt.show()
@@ -348,7 +357,8 @@ plt.show()
 # $$
 #
 # **Reconstructed.** The page starts the atoms from $E$, and there it ends. We start from the
-# longest columns of $E$, skipping repeats, and alternate as in [chapter 2](02_ddr_dl.ipynb).
+# longest columns of $E$, skipping any that is parallel to an earlier one, and alternate as in
+# [chapter 2](02_ddr_dl.ipynb).
 #
 # With $D_p$ fixed, $J$ is one lasso for each column of $E$. With $P$ fixed, take an atom $d_j$, its
 # row $z$ of $P$, and the residual without it, $R = E - D_pP + d_j z$. As $\|d_j\| = 1$,
@@ -365,7 +375,7 @@ def first_atoms(E, n_atoms):
     longest = E[:, np.argsort(-norm(E, axis=0))]
     D = longest[:, norm(longest, axis=0) > 1e-6]
     D = D / norm(D, axis=0)
-    repeats = np.triu(np.abs(D.T @ D) > 0.9999, 1).any(axis=0)
+    repeats = np.triu(np.abs(D.T @ D) > 0.9999, 1).any(axis=0)  # cosines near ±1
     return D[:, ~repeats][:, :n_atoms]
 
 
@@ -378,6 +388,7 @@ def update_atoms(E, D, P):
     return D
 
 
+# %%
 def learn(E, n_atoms=100, lambda1=0.01, iterations=3):
     """D_p, and J at the start and after each half-step."""
 
@@ -405,13 +416,14 @@ def learn(E, n_atoms=100, lambda1=0.01, iterations=3):
 def accuracy(S, train, test, penalty):
     A, Y = train.columns, test.columns
     x, s = np.split(fl.lasso(np.hstack([A, S]), Y, penalty), [len(train)])
-    rest, owners = Y - S @ s, train.labels == train.people[:, None]
-    e = [norm(rest - A[:, own] @ x[own], axis=0) ** 2 for own in owners]
+    rest = Y - S @ s
+    masks = [train.labels == k for k in train.people]
+    e = [norm(rest - A[:, own] @ x[own], axis=0) ** 2 for own in masks]
     return 100 * np.mean(train.people[np.argmin(e, axis=0)] == test.labels)
 
 
 def damage(train):
-    """Each person's sparse part, as a stack (K, d, n), in facelib's order of people."""
+    """Each person's E, as a stack (K, d, n), in facelib's order of people."""
     A = train.columns
     return fl.robust_pca([A[:, train.labels == k] for k in np.unique(train.labels)])[1]
 
@@ -434,28 +446,38 @@ fl.plots.gallery(
 plt.show()
 
 # %% [markdown]
-# You could recognise these people from their "damage". Even the clean images have plenty, while the
-# disguises themselves are mid-grey, which is zero.
+# You could recognise these people from their "damage". Two things have gone wrong. First, the
+# disguises are mid-grey, which is zero: with no majority, $\Gamma$ has kept the dark patch, and the
+# clean image's eyes or chin count as the damage.
 #
-# The prices explain it. Suppose all $n$ columns of $\Gamma$ are the same face $g$, so that
-# $\|\Gamma\|_* = \sqrt n\,\|g\|$. Moving a little brightness $t$ from pixel $j$ into every column
-# of $E$ costs $rnt$, and saves $\sqrt n\,t\,g_j/\|g\|$. It pays whenever
-# $g_j > \sqrt n\,\|g\|/\sqrt d$, that is, when the pixel is $\sqrt n$ times as bright as the root
-# mean square. With ten images that is a high bar. With two, a forehead can clear it. Copies of a
-# single image show the effect with nothing covered at all:
+# Second, some of the face leaks into both columns, and the prices explain why. Suppose all $n$
+# columns of $\Gamma$ are the same face $g$, so that $\|\Gamma\|_* = \sqrt n\,\|g\|$. Move a little
+# brightness $t$ from pixel $j$ into every column of $E$. That costs $rnt$. It shortens $g$ by
+# $t\,g_j/\|g\|$, and so saves $\sqrt n$ times as much. With $r = 1/\sqrt d$, the move pays whenever
+#
+# $$
+# g_j > \sqrt n\;\frac{\|g\|}{\sqrt d},
+# $$
+#
+# that is, when the pixel is $\sqrt n$ times as bright as the root mean square of the image. With
+# ten images that is a high bar. With two, a forehead can clear it. Copies of a single image show
+# the effect with nothing covered at all:
 
 # %%
+g = faces.columns[:, 70]  # of length 1
 for n in (2, 10):
-    _, leak = fl.robust_pca(np.repeat(faces.columns[:, [70]], n, axis=1))
-    print(f"{n:2} identical images: the face leaks into E: {norm(leak[:, 0]) > 0.01}")
+    clears = g.max() > np.sqrt(n / len(g))
+    _, leak = fl.robust_pca(np.column_stack([g] * n))
+    assert clears == (norm(leak[:, 0]) > 0.01) == (n == 2)
+    print(f"{n:2} copies:", "the face leaks into E" if clears else "nothing leaks")
 
 # %% [markdown]
 # Shared atoms are free for everyone to use. If they can draw a person's face, they explain away the
 # very thing that should have named that person.
 #
 # **Fixed.** The leak is common to a person's columns, while a scarf is in only one of them. So from
-# each person's damage we subtract its median over their images, pixel by pixel. (With two
-# images that leaves half their difference, in which the disguise shows again.) We run both
+# each person's damage we subtract its median over their images, pixel by pixel. With two
+# images that leaves half their difference, so the disguise shows again too. We run both
 # versions over a range of $\lambda$, so that each can be judged at its best.
 
 
@@ -469,8 +491,10 @@ runs = {"SRC": [], "E as it comes": [], "E less its median": []}
 for seed in range(3):
     split = disguised(small, per_person=2, seed=seed)
     parts = damage(split[0])
-    leaky, mended = (learn(np.hstack(each))[0] for each in (parts, without_median(parts)))
-    for name, S in zip(runs, [leaky[:, :0], leaky, mended], strict=True):
+    leaky, _ = learn(np.hstack(parts))
+    mended, _ = learn(np.hstack(without_median(parts)))
+    no_atoms = np.empty((len(leaky), 0))
+    for name, S in zip(runs, [no_atoms, leaky, mended], strict=True):
         runs[name].append([accuracy(S, *split, penalty) for penalty in penalties])
 
 # %%
@@ -504,11 +528,10 @@ all_damage = np.hstack(without_median(damage(train)))
 D_p, J = learn(all_damage, n_atoms=12, iterations=8)
 assert (np.diff(J) < 0).all()
 
-fig, (left, right) = fl.plots.panels(
-    "J falls at each half-step, and the atoms show scarves and sunglasses", 2, widths=[1, 2]
-)
+title = "J falls at each half-step, and the atoms show scarves and sunglasses"
+fig, (left, right) = fl.plots.panels(title, 2, widths=[1, 2])
 fl.plots.curves(np.arange(len(J)) / 2, J, ax=left, xlabel="iteration", ylabel="J")
-fl.plots.gallery(D_p, faces.size, columns=6, signed=True, ax=right, title="the atoms of Dp")
+fl.plots.gallery(D_p, faces.size, columns=6, signed=True, ax=right, title="Dp")
 plt.show()
 
 # %% [markdown]
@@ -516,7 +539,8 @@ plt.show()
 # check its damage against ours, then run our eq. 7 from its damage.
 
 # %%
-model = fl.LowRankDictionary(n_atoms=12, max_iter=8, tol=0).fit(train.vectors, train.labels)
+model = fl.LowRankDictionary(n_atoms=12, max_iter=8, tol=0)
+model.fit(train.vectors, train.labels)
 assert norm(model.damage_.T - all_damage) < 1e-2 * norm(all_damage)
 
 D_p, J = learn(model.damage_.T, n_atoms=12, iterations=8)
@@ -551,7 +575,8 @@ def draw(r, lambda1, amount):
 
     title = f"{score:.0%} of the queries are named rightly (SRC, default λ: {src:.0%})"
     fig, (left, middle, right) = fl.plots.panels(title, 3, widths=[5, 4, 4])
-    tiles, signed = np.hstack([G, *fl.robust_pca(G, r)]), np.arange(15) >= 10
+    tiles = np.hstack([G, *fl.robust_pca(G, r)])
+    signed = np.arange(15) >= 10  # the row of E
     rows = {"row_labels": ["G", "Γ", "E"], "signed": signed, "stretch": False}
     fl.plots.gallery(tiles, train.size, ax=left, title="one person's split", **rows)
     fl.plots.gallery(D_p, train.size, columns=4, signed=True, ax=middle, title="Dp")
@@ -568,17 +593,16 @@ fl.Explorer(
 )
 
 # %% [markdown]
-# - Lower $r$ until $\Gamma$ goes black: damage is now so cheap that everything is damage. Does the
-#   accuracy mind? Then raise $r$, and watch the scarf return to $\Gamma$ and leave the atoms.
+# - Lower $r$ until $\Gamma$ goes black: damage is now so cheap that everything is damage. Why do the
+#   atoms hardly change? (Remember the median.) Then raise $r$, and watch the scarf return to $\Gamma$ and leave the atoms.
 # - Raise $\lambda_1$. The codes use fewer atoms and at last none, so that nothing is learned and
 #   each atom stays one person's damage.
 # - Cover more. The first face in $\Gamma$ fades, and there is less of each query left to name.
 #
 # ## How well does it do?
 #
-# We cover one training image per person and every query, on six splits of the small faces.
-# SRC and CRC get their
-# best $\lambda$ on separate splits; the others keep the library's default. Beside chapter 3's two
+# We cover one training image per person and every query, on six splits of the small faces. SRC and
+# CRC get their best $\lambda$ on separate splits; the others keep the library's default. Beside chapter 3's two
 # models we run ours with $r$ so low that $\Gamma = 0$ (exercise 1). That switches robust PCA off,
 # and leaves each image less its person's median.
 
@@ -587,7 +611,7 @@ fl.Explorer(
 def tuned(Model, penalties, make_split):
     models = {penalty: Model(penalty=penalty) for penalty in penalties}
     splits = [make_split(seed) for seed in (100, 101)]
-    table = fl.evaluate(models, splits=splits, n_jobs=1, progress=False)
+    table = fl.evaluate(models, splits=splits, n_jobs=1)
     return models[table.groupby("model")["accuracy"].mean().idxmax()]
 
 
@@ -598,14 +622,15 @@ def contest(make_split, rivals):
         "low-rank": fl.LowRankDictionary(),
     }
     splits = [make_split(seed) for seed in range(6)]
-    return fl.evaluate(models | rivals, splits=splits, n_jobs=1, progress=False)
+    return fl.evaluate(models | rivals, splits=splits, n_jobs=1)
 
 
 def show(table, ax, title):
     scores = (100 * table["accuracy"]).groupby(table["model"], sort=False)
-    mean, colors = scores.mean(), [BASELINE, BLACK, OURS, SKY, RIVAL, PURPLE]
-    fl.plots.bars(mean.index, mean, scores.std(), fmt=".1f", colors=colors, ax=ax, title=title)
-    ax.set(xlabel="accuracy (%) ± sd", xlim=(0, 125), xticks=[0, 50, 100])
+    mean, sd = scores.mean(), scores.std()
+    colors = [BASELINE, BLACK, OURS, SKY, RIVAL, PURPLE]
+    fl.plots.bars(mean.index, mean, sd, fmt=".1f", colors=colors, ax=ax)
+    ax.set(title=title, xlabel="accuracy (%) ± sd", xlim=(0, 125), xticks=[0, 50, 100])
     return mean
 
 
@@ -615,7 +640,7 @@ rivals = {
     "perturbation": fl.PerturbationDictionary(),
     "Extended SRC": fl.ExtendedSRC(),
 }
-tables = {n: contest(lambda seed, n=n: disguised(small, n, seed), rivals) for n in (2, 3, 5)}
+tables = {n: contest(partial(disguised, small, n), rivals) for n in (2, 3, 5)}
 
 # %%
 fig, axes = fl.plots.panels("Shared atoms beat SRC, and all kinds do about as well", 3)
@@ -626,24 +651,23 @@ for ax, (n, table) in zip(axes, tables.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# Here is the low-rank dictionary's lead, paired split by split, with a 95% interval that allows
-# for the splits sharing their images.
+# The perturbation dictionary gains about as much as ours, and so does Extended SRC, which learns
+# nothing. So does our own model without robust PCA. Shared atoms help on these faces; how they are
+# made matters little. Here is our lead over tuned SRC, split by split, with its 95% interval.
 
 # %%
-fig, axes = fl.plots.panels("A lead over SRC, and none to speak of over chapter 3", 2, height=2.6)
-for ax, rival in zip(axes, ["SRC, tuned", "perturbation"], strict=True):
-    leads = [fl.compare(table, "low-rank", rival).iloc[0] for table in tables.values()]
-    lead, high = np.array([each[["difference", "high"]] for each in leads]).T
-    fl.plots.bars([f"{n} per person" for n in tables], lead, high - lead, ax=ax)
-    ax.set(title=f"against {rival}", xlabel="lead (points)", xlim=(-6, 20))
+leads = [fl.compare(t, "low-rank", "SRC, tuned").iloc[0] for t in tables.values()]
+lead = np.array([each.difference for each in leads])
+margin = np.array([each.high for each in leads]) - lead
+assert lead.min() > 3 and margin[0] > lead[0]
+
+fig, ax = fl.plots.panels("Ahead of tuned SRC on average, at every size", height=2.2)
+fl.plots.bars([f"{n} per person" for n in tables], lead, margin, ax=ax)
+ax.set(xlabel="lead (points), with its 95% interval")
 plt.show()
 
 # %% [markdown]
-# On average the low-rank dictionary beats both baselines at every size, though six splits leave
-# wide intervals, and at two per person the interval includes zero.
-# The perturbation dictionary gains about as much, and so does Extended SRC, which
-# learns nothing. So does our own model without robust PCA. Shared atoms help on these faces; how
-# they are made matters little.
+# Six splits leave wide intervals, and at two per person the interval includes zero.
 #
 # All of them saw the disguises in training. Here is a harder test: covered queries, but no disguise
 # anywhere in the training set.
@@ -654,7 +678,8 @@ def unseen(seed):
     return small.split(3, seed)[0], disguised(small, 3, seed)[1]
 
 
-fig, ax = fl.plots.panels("Against a disguise that it never saw, the dictionary loses", height=2.4)
+title = "Against a disguise that it never saw, the dictionary loses"
+fig, ax = fl.plots.panels(title, height=2.4)
 mean = show(contest(unseen, {}), ax, "3 clean images per person")
 assert mean["low-rank"] < mean[["SRC, tuned", "CRC, tuned"]].min() - 2
 plt.show()
@@ -681,8 +706,9 @@ def check_1(largest_r):
         return "not solved yet"
     for n in (3, 8):
         G = small[:n].columns
-        below, above = (fl.robust_pca(G, c * largest_r(*G.shape))[0] for c in (0.95, 1.05))
-        assert norm(below) < 0.01 < norm(above), "Γ should vanish just below your r, not above"
+        r = largest_r(*G.shape)
+        assert norm(fl.robust_pca(G, 0.95 * r)[0]) < 0.01, "too large: Γ is not zero"
+        assert norm(fl.robust_pca(G, 1.05 * r)[0]) > 0.01, "a larger r also gives Γ = 0"
     return "solved"
 
 
@@ -698,6 +724,7 @@ print(check_1(lambda d, n: 1 / np.sqrt(d * n)))
 # size and no singular value exceeds 1, then $\langle W, E\rangle \le r\|E\|_1$ and
 # $\langle W, \Gamma\rangle \le \|\Gamma\|_*$. So no split costs less than $\langle W, G\rangle$.
 # Scale any given $W$ down just enough to meet both conditions, and return that bound.
+# (`norm(W, 2)` is the largest singular value.)
 
 
 # %%
@@ -712,8 +739,8 @@ def check_2(lower_bound):
     for guess in (W, 3 * W, np.sign(G)):
         assert lower_bound(G, guess, r) <= optimum, "a bound may not exceed a real cost"
     spike = np.eye(*G.shape)  # its singular values are 1, but its entries are too large
-    assert np.isclose(lower_bound(G, spike, r), r * np.trace(G)), "mind the entries of W"
-    assert lower_bound(G, W, r) > 0.99 * optimum, "our final W should give a tight bound"
+    assert np.isclose(lower_bound(G, spike, r), r * np.trace(G)), "mind W's entries"
+    assert lower_bound(G, W, r) > 0.99 * optimum, "our last W gives a tight bound"
     return "solved"
 
 
@@ -730,7 +757,8 @@ print(check_2(scaled_bound))
 
 # %% [markdown]
 # **Exercise 3.** A larger $\mu$ closes the misfit sooner, so it is tempting to let it grow. Copy
-# our loop, double $\mu$ at the end of each of 40 steps, and return the last $\Gamma$ and $E$. They
+# our loop, run 40 steps, double $\mu$ after each update of $W$, and
+# return the last $\Gamma$ and $E$. They
 # will add up to $G$ almost perfectly. Why is that not enough?
 
 
@@ -744,8 +772,8 @@ def check_3(hurried):
         return "not solved yet"
     assert norm(G - sum(found)) < 1e-9, "Γ + E should equal G"
     excess = objective(G, found[0], r) / objective(G, Gamma, r) - 1
-    assert 0.025 < excess < 0.045, "that is not where the hurried loop stops"
-    return f"solved: no misfit, yet the cost is {excess:.0%} above the optimum"
+    assert 0.031 < excess < 0.038, "that is not where the hurried loop stops"
+    return "solved: no misfit, yet the cost is over 3% above the optimum"
 
 
 print(check_3(hurried))

@@ -23,11 +23,11 @@
 # Everyone has two training images in this chapter, and there are two tasks. The *clean* one is ORL
 # as it comes. In the *covered* one, each person wears a drawn scarf or sunglasses in one of their
 # two images, and every query is disguised. Half of the queries wear something that we have never
-# seen on that person.
+# seen on that person. `fl.FaceRecognizer` wraps a model so that it takes images instead of vectors;
+# we will rebuild it by hand below.
 
 # %%
 from functools import cache
-from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -38,20 +38,12 @@ import facelib as fl
 from facelib.plots import BASELINE, OURS, PURPLE, RIVAL, SKY
 
 
-def cover(faces, every, seed):
-    """Cover the first image of each run of `every`, by scarf and sunglasses in turn."""
-    images = faces.images.copy()
-    for turn, kind in enumerate(["scarf", "sunglasses"]):
-        chosen = slice(turn * every, None, 2 * every)
-        images[chosen] = fl.occlude(images[chosen], kind, seed=seed + turn)
-    return fl.Faces(images, faces.labels)
-
-
 def split(faces, task, seed):
     train, test = faces.split(2, seed)
     if task == "clean":
         return train, test
-    return cover(train, 2, 4 * seed), cover(test, 1, 4 * seed + 2)
+    train = fl.disguise(train, every=2, seed=4 * seed)
+    return train, fl.disguise(test, every=1, seed=4 * seed + 2)
 
 
 # %%
@@ -63,7 +55,8 @@ src, scdl = (
 )
 by_src, by_scdl = src.predict(test.images), scdl.predict(test.images)
 src_right, scdl_right = by_src == test.labels, by_scdl == test.labels
-rescued, lost = (np.flatnonzero(m) for m in (scdl_right > src_right, scdl_right < src_right))
+rescued = np.flatnonzero(scdl_right & ~src_right)
+lost = np.flatnonzero(src_right & ~scdl_right)
 assert len(rescued) > 2 * len(lost) > 0
 
 # %%
@@ -81,8 +74,8 @@ plt.show()
 
 # %% [markdown]
 # The lower rows show the covered training image of the person chosen. Here SRC mostly falls for
-# someone in the same disguise. We picked these eight, and a few queries go the other way, but SCDL rescues
-# more than twice as many as it loses. Which of its parts should we thank?
+# someone in the same disguise. We picked these eight, and a few queries go the other way, but SCDL
+# rescues more than twice as many as it loses. Which of its parts should we thank?
 #
 # ## Putting it together
 #
@@ -121,11 +114,15 @@ plt.show()
 #
 # ### Three fits
 #
-# Each part has its own objective. The [perturbation dictionary](03_perturbation_dictionary.ipynb)
-# $D_b$ codes the unit deviations $A'$. The [hybrid](04_hybrid_fisher_dictionary.ipynb) codes the
-# faces $A$, with personal atoms $D$ and common atoms $D_c$. The
-# [low-rank dictionary](05_low_rank_dictionary.ipynb) $D_p$ codes the damage that robust PCA lifts
-# off. With $C$, $X$, $B$ and $P$ for their codes, the total is
+# Each part has its own objective, and its own data to explain:
+#
+# | part | explains | atoms | codes |
+# |---|---|---|---|
+# | [perturbation](03_perturbation_dictionary.ipynb) | $A'$, the deviations scaled to unit length | $D_b$ | $B$ |
+# | [hybrid](04_hybrid_fisher_dictionary.ipynb) | $A$, the faces | personal $D$, common $D_c$ | $X$, $C$ |
+# | [low rank](05_low_rank_dictionary.ipynb) | $E$, the damage | $D_p$ | $P$ |
+#
+# The total is
 #
 # $$
 # J = J_\text{hybrid}(D, D_c, X, C) + J_\text{perturbation}(D_b, B) + J_\text{low rank}(D_p, P).
@@ -133,21 +130,17 @@ plt.show()
 #
 # No unknown appears in two terms. Lowering one term cannot raise another, so minimising $J$ means
 # minimising each term alone, and there is no new update to derive. We let facelib run the loops
-# that we wrote in those chapters. We also keep $A$ and $A'$, which need no learning at all.
+# that we wrote in those chapters. We also keep $A$ and $A'$, the unlearned atoms of Extended SRC.
 
 
 # %%
 def learn(train):
     """Every block of atoms as columns, and the person of each column of A and D."""
-    hybrid, perturbation, low_rank, unlearned = (
-        kind().fit(train.vectors, train.labels)
-        for kind in (
-            fl.HybridFisherDictionary,
-            fl.PerturbationDictionary,
-            fl.LowRankDictionary,
-            fl.ExtendedSRC,
-        )
-    )
+    data = train.vectors, train.labels
+    hybrid = fl.HybridFisherDictionary().fit(*data)
+    perturbation = fl.PerturbationDictionary().fit(*data)
+    low_rank = fl.LowRankDictionary().fit(*data)
+    unlearned = fl.ExtendedSRC().fit(*data)
     atoms = {
         "A": unlearned.dictionary_.T,
         "A′": unlearned.shared_atoms_.T,
@@ -160,7 +153,7 @@ def learn(train):
 
 
 atoms, owners = learn(doubled)
-print({name: block.shape[1] for name, block in atoms.items()})
+print("atoms:", {name: block.shape[1] for name, block in atoms.items()})
 
 # %%
 SHARED = ["D_c", "D_b", "D_p"]
@@ -189,23 +182,25 @@ plt.show()
 # $$
 #
 # and, as in chapter 3, let every person use the shared part: $e_k = \|y - F_k x_k - Ss\|^2$.
-# Write $r = y - Ss$ (one column of `R`) for the query with its variation taken off. Multiplying out gives
+# Write $r = y - Ss$ for the query with its variation taken off. Multiplying out gives
 #
 # $$
 # e_k = \|r\|^2 + x_k^\top (F_k^\top F_k x_k - 2 F_k^\top r),
 # $$
 #
-# which we can compute for all people and all queries at once.
+# so each identity atom contributes one term, and we add up the terms of each person. This is much
+# quicker than drawing $K$ faces for every query. In the code, `R` holds one $r$ per column.
 
 
 # %%
 def classify(F, S, owners, Y, penalty):
-    """The errors (K, q), identity codes and shared codes of the queries Y."""
+    """The errors, identity codes and shared codes, with a column per query."""
     x, s = np.split(fl.lasso(np.hstack([F, S]), Y, penalty), [F.shape[1]])
     R = Y - S @ s
     own_gram = (F.T @ F) * (owners[:, None] == owners)  # the blocks F_kᵀF_k
-    sum_by_person = np.unique(owners)[:, None] == owners
-    return np.sum(R**2, axis=0) + sum_by_person @ (x * (own_gram @ x - 2 * F.T @ R)), x, s
+    terms = x * (own_gram @ x - 2 * F.T @ R)  # a row for each atom
+    owns = np.unique(owners)[:, None] == owners  # a row for each person
+    return np.sum(R**2, axis=0) + owns @ terms, x, s
 
 
 # %% [markdown]
@@ -217,8 +212,9 @@ def classify(F, S, owners, Y, penalty):
 # %%
 def assemble(atoms, blocks):
     """F and S, from the names of the shared blocks that are on."""
-    F = atoms["D" if "D_c" in blocks else "A"]
-    return F, np.hstack([F[:, :0], *(atoms[name] for name in blocks)])
+    F = atoms["D" if "D_c" in blocks else "A"]  # D comes and goes with D_c
+    no_atoms = np.empty((len(F), 0))
+    return F, np.hstack([no_atoms] + [atoms[name] for name in blocks])
 
 
 people, Y = np.unique(owners), test.columns
@@ -248,19 +244,20 @@ print(f"Our errors and our names agree with facelib's on all {len(test)} queries
 # %%
 def pieces(atoms, blocks, y, own_code, shared_code):
     """The query, its identity, each block's share and the rest, as columns."""
-    shares = [assemble(atoms, blocks)[0] @ own_code]
+    F, _ = assemble(atoms, blocks)
+    shares = [F @ own_code]
     for name in SHARED:
         size = atoms[name].shape[1] if name in blocks else 0
         shares.append(atoms[name][:, :size] @ shared_code[:size])
-        shared_code = shared_code[size:]
+        shared_code = shared_code[size:]  # on to the next block's stretch
     return np.column_stack([y, *shares, y - sum(shares)])
 
 
-def show_pieces(columns, size, **settings):
+def show_pieces(columns, size, **style):
     names = ["query", "identity", *SHARED, "the rest"] * (columns.shape[1] // 6)
     signed = [name in SHARED for name in names]
     fl.plots.gallery(
-        columns, size, columns=6, captions=names, signed=signed, stretch=False, **settings
+        columns, size, columns=6, captions=names, signed=signed, stretch=False, **style
     )
 
 
@@ -268,16 +265,12 @@ def show_pieces(columns, size, **settings):
 examples = []
 for kind in (0, 1):  # even queries wear a scarf, odd ones sunglasses
     q = min(rescued[rescued % 2 == kind], key=lambda q: e[:, q].min())
-    examples.append(pieces(atoms, SHARED, Y[:, q], x[:, q] * (owners == by_scdl[q]), s[:, q]))
+    own_code = x[:, q] * (owners == by_scdl[q])
+    examples.append(pieces(atoms, SHARED, Y[:, q], own_code, s[:, q]))
     assert np.isclose(np.sum(examples[-1][:, -1] ** 2), e[:, q].min())
 title = "D_b and D_p share the disguise between them, and D_c is idle"
 show_pieces(np.hstack(examples), faces.size, title=title)
 plt.show()
-
-# %%
-ends = np.cumsum([atoms[name].shape[1] for name in SHARED[:2]])
-weight_c, weight_b, weight_p = map(np.sum, np.split(np.abs(s) / np.abs(s).sum(), ends))
-assert weight_c < 0.05 and min(weight_b, weight_p) > 0.3
 
 # %% [markdown]
 # These are the two rescued queries with the least error, one for each disguise. The three shared
@@ -285,8 +278,7 @@ assert weight_c < 0.05 and min(weight_b, weight_p) > 0.3
 # the disguise that the query wears, and rub out the one that the identity atoms bring along. The
 # rest is still a face, because the lasso also borrows from other people.
 #
-# Over all the queries, $D_b$ and $D_p$ each carry more than 30% of $\|s\|_1$, and $D_c$ less than
-# 5%. But a busy part need not be a necessary one. Another might do its work if it were gone.
+# But a busy part need not be a necessary one. Another might do its work if it were gone.
 #
 # ## Try it
 #
@@ -299,6 +291,7 @@ small = fl.load_orl(size=(28, 23))
 
 @cache
 def fitted(task, seed, mirror):
+    """The atoms, their owners and the queries of one split."""
     train, test = split(small, task, seed)
     return *learn(with_mirrors(train) if mirror else train), test
 
@@ -315,7 +308,8 @@ def accuracy(errors, owners, test):
 # %%
 def draw(hybrid, perturbation, low_rank, mirror, task, query):
     atoms, owners, test = fitted(task, 0, mirror)
-    blocks = [name for name, on in zip(SHARED, (hybrid, perturbation, low_rank), strict=True) if on]
+    on = {"D_c": hybrid, "D_b": perturbation, "D_p": low_rank}
+    blocks = [name for name in SHARED if on[name]]
     F, S = assemble(atoms, blocks)
     Y, people = test.columns, np.unique(owners)
     e, x, s = classify(F, S, owners, Y, fl.SCDL().penalty)
@@ -323,7 +317,8 @@ def draw(hybrid, perturbation, low_rank, mirror, task, query):
 
     title = f"{accuracy(e, owners, test):.0%} named rightly, with {len(s)} shared atoms"
     fig, (top, bottom) = fl.plots.panels(title, rows=2, height=4.8)
-    show_pieces(pieces(atoms, blocks, Y[:, query], own_code, s[:, query]), test.size, ax=top)
+    columns = pieces(atoms, blocks, Y[:, query], own_code, s[:, query])
+    show_pieces(columns, test.size, ax=top)
     fl.plots.errors(e[:, query], people, test.labels[query], ax=bottom)
     return fig
 
@@ -340,7 +335,8 @@ fl.Explorer(
 
 # %% [markdown]
 # - Switch $D_b$ off, and watch its piece move into $D_p$. Does the accuracy notice?
-# - Now switch $D_p$ off as well, and then the hybrid. Where does the disguise go?
+# - Switch $D_p$ off as well, and the idle $D_c$ wakes up. Now switch the hybrid off. Where does the
+#   disguise go?
 # - With all three off, try the mirrors on both tasks. Do they always help?
 #
 # One split can mislead, so let us measure properly.
@@ -349,13 +345,24 @@ fl.Explorer(
 #
 # Removing parts to see what they were worth is called an *ablation*. Ours has the eight
 # combinations of three parts, and two controls. Leaving out the mirrors shows what they give.
-# Extended SRC, with $S = A'$, shows what shared atoms give when nothing is learned. It gets the
-# mirrors too: otherwise we would credit their gain to the dictionaries.
+# Extended SRC, with $S = A'$, shows what shared atoms give when nothing is learned. Every model gets
+# the mirrors unless its name says otherwise, SRC included, or we would credit their effect to the
+# dictionaries. A combination is named by its shared blocks, so $D_c$ stands for the whole hybrid.
 
 # %%
-MODELS = {"SRC, no mirrors": (), "SRC": (), "Extended SRC": ("A′",)}
-MODELS |= {" + ".join(on): on for n in (1, 2) for on in combinations(SHARED, n)}
-MODELS |= {"SCDL": SHARED, "SCDL, no mirrors": SHARED}
+MODELS = {  # the shared blocks of each model
+    "SRC, no mirrors": [],
+    "SRC": [],
+    "Extended SRC": ["A′"],
+    "D_c": ["D_c"],
+    "D_b": ["D_b"],
+    "D_p": ["D_p"],
+    "D_c + D_b": ["D_c", "D_b"],
+    "D_c + D_p": ["D_c", "D_p"],
+    "D_b + D_p": ["D_b", "D_p"],
+    "SCDL": SHARED,
+    "SCDL, no mirrors": SHARED,
+}
 TASKS = ["clean", "covered"]
 
 
@@ -367,28 +374,31 @@ def score(model, task, seed, penalty, every=1):
 
 
 # %% [markdown]
-# First we tune $\lambda$ for each task, on splits that we will not report. To save time, the two
-# large models are tuned on every third query, and SCDL's variants all take its choice.
+# First we tune $\lambda$ for each task, on splits that we will not report. To save time, Extended
+# SRC and SCDL are tuned on every third query, so compare where the curves peak, and not how high.
+# SCDL's variants all take its choice.
 
 
 # %%
 def tuning_curve(model, task):
     """Accuracy in per cent, by λ."""
-    grid = 0.001 * 2 ** (np.arange(2, 7) if MODELS[model] else np.arange(8))
-    every = 3 if MODELS[model] else 1
-    scores = [[score(model, task, seed, p, every) for seed in (100, 101, 102)] for p in grid]
+    grid, every = 0.001 * 2 ** np.arange(8), 1
+    if MODELS[model]:  # shared atoms make it slower
+        grid, every = grid[2:7], 3
+    seeds = (100, 101, 102)
+    scores = [[score(model, task, seed, p, every) for seed in seeds] for p in grid]
     return pd.Series(100 * np.mean(scores, axis=1), grid).round(6)
 
 
-best = {}
+# %%
+best, tuned = {}, ["SRC, no mirrors", "SRC", "Extended SRC", "SCDL"]
 fig, axes = fl.plots.panels("Covered faces need a smaller λ than clean ones", 2)
 for ax, task in zip(axes, TASKS, strict=True):
-    tuned = ["SRC, no mirrors", "SRC", "Extended SRC", "SCDL"]
     curves = {model: tuning_curve(model, task) for model in tuned}
     best[task] = {model: curve.idxmax() for model, curve in curves.items()}
     grids = {model: curve.index for model, curve in curves.items()}
-    fl.plots.curves(grids, curves, colors=[SKY, BASELINE, RIVAL, OURS], ax=ax, xscale="log")
-    ax.set(title=task, xlabel="λ", ylabel="accuracy (%)")
+    fl.plots.curves(grids, curves, colors=[SKY, BASELINE, RIVAL, OURS], ax=ax)
+    ax.set(title=task, xscale="log", xlabel="λ", ylabel="accuracy (%)")
 plt.show()
 
 assert all(best["covered"][model] < best["clean"][model] for model in tuned)
@@ -398,12 +408,12 @@ assert all(best["covered"][model] < best["clean"][model] for model in tuned)
 
 # %%
 SEEDS = range(6)
-results = {}  # for each task, accuracy in per cent: a row per split, a column per model
+results = {task: pd.DataFrame() for task in TASKS}  # accuracy in %, a row per split
 for task in TASKS:
-    penalties = {model: best[task].get(model, best[task]["SCDL"]) for model in MODELS}
-    results[task] = 100 * pd.DataFrame(
-        {model: [score(model, task, seed, p) for seed in SEEDS] for model, p in penalties.items()}
-    )
+    for model in MODELS:
+        penalty = best[task].get(model, best[task]["SCDL"])
+        scores = [score(model, task, seed, penalty) for seed in SEEDS]
+        results[task][model] = 100 * np.array(scores)
 
 # %%
 title = "One good block of shared atoms does as well as all three, learned or not"
@@ -417,9 +427,10 @@ for ax, (task, table) in zip(axes, results.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# Each label gives the mean accuracy over six splits, and $D_c$ stands for the whole hybrid. The
-# bars compare each model with SRC on the same split, which removes much of the luck of the draw.
-# To see what one ingredient adds, we subtract two models that differ in nothing else.
+# Each label gives the mean accuracy over six splits. The bars compare each model with SRC on the
+# same split, which removes much of the luck of the draw. To see what one ingredient adds, we
+# subtract two models that differ in nothing else. "Added last" compares SCDL with SCDL without
+# that part.
 
 # %%
 steps = {
@@ -452,6 +463,7 @@ over_src = results["covered"].mean() - results["covered"]["SRC"].mean()
 for_mirrors = ["mirrors, for SRC", "mirrors, for SCDL"]
 assert on_clean[for_mirrors].min() > 0 > on_covered[for_mirrors].max()
 assert 0 < on_clean["A′, added to SRC"] < 2.5 and on_covered["A′, added to SRC"] > 7
+assert over_src["Extended SRC"] - over_src["SRC, no mirrors"] > 7
 assert min(over_src["D_b"], over_src["D_p"]) > 6 and over_src["D_c"] < 4
 assert on_covered["SCDL in place of A′"] < 0
 for lead in (on_clean, on_covered):
@@ -460,21 +472,20 @@ for lead in (on_clean, on_covered):
 
 # %% [markdown]
 # - **Mirrors help on clean faces, and hurt on covered ones**, on average, for SRC and SCDL alike.
-#   They cost nothing to make, but they are not always a gift.
 # - **Shared atoms are the large gain.** With nothing learned, they add more than seven points on
-#   covered faces, and a little on clean ones.
+#   covered faces, even against the better SRC without mirrors, and a little on clean ones.
 # - **Alone, $D_b$ or $D_p$ gets most of that gain.** The hybrid does not, under disguises.
 # - **Once the other two are there, the hybrid adds nothing, and neither does $D_p$.** Only $D_b$
 #   is missed, and only slightly.
-# - **SCDL is no clear advance on Extended SRC.** They are within a point and a half on both tasks, and on
-#   covered faces SCDL is behind.
+# - **SCDL is no clear advance on Extended SRC.** They are within a point and a half on both
+#   tasks, and on covered faces SCDL is behind.
 #
 # Six splits of the same 400 images cannot settle a difference of a point.
 # [Chapter 7](07_experiments.ipynb) shows how to tell whether one is real.
 #
 # ### Why three are no better than one
 #
-# The gallery gave us a hint: perhaps the dictionaries hold the same directions. We can measure
+# The gallery of atoms gave us a hint: perhaps the dictionaries hold the same directions. We can measure
 # that. If the columns of $Q$ are an orthonormal basis for one block, then $QQ^\top$ projects on its
 # span, and the share of another block $M$ that lies in this span is
 #
@@ -495,10 +506,11 @@ noise = np.random.default_rng(0).normal(size=(28 * 23, 100))
 inside = {}
 for task in TASKS:
     found = fitted(task, 0, True)[0] | {"random": noise}
-    inside[task] = pd.Series({M: share_inside(found[M], found["A′"]) for M in [*SHARED, "random"]})
-    assert inside[task]["D_b"] > 0.9999 and share_inside(found["A′"], found["D_b"]) > 0.9999
-    assert inside[task]["D_p"] > 0.95 and inside[task]["D_c"] > 0.95
-    assert np.sum(found["A"] * found["D"], axis=0).min() > 0.99
+    shares = {M: share_inside(found[M], found["A′"]) for M in [*SHARED, "random"]}
+    assert min(shares["D_b"], share_inside(found["A′"], found["D_b"])) > 0.9999
+    assert min(shares["D_p"], shares["D_c"]) > 0.95
+    assert np.sum(found["A"] * found["D"], axis=0).min() > 0.99  # cosines
+    inside[task] = pd.Series(shares)
 
 fl.plots.bars(
     [*SHARED, "random"],
@@ -537,8 +549,9 @@ def forty_atoms(seed):
     A, deviations = atoms["A"], atoms["A′"]
     own = [deviations[:, owners == k] for k in np.unique(owners)]
     D_b = fl.PerturbationDictionary(atoms_per_person=1).fit(A.T, owners).shared_atoms_.T
+    shuffled = np.random.default_rng(seed).permutation(deviations, axis=1)
     choices = {
-        "40 random deviations": np.random.default_rng(seed).permutation(deviations.T)[:40].T,
+        "40 random deviations": shuffled[:, :40],
         "40 covered deviations": np.column_stack([M[:, 0] for M in own]),
         "40 singular vectors": np.column_stack([orth(M)[:, 0] for M in own]),
         "40 atoms of D_b": D_b,
@@ -585,12 +598,11 @@ plt.show()
 
 
 # %%
-def check(answer, is_right):
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not right yet."
-        print("Correct.")
+def check(answer, test):
+    """`test` tries your function, and gives None while that returns None."""
+    right = test(answer)
+    assert right is None or right, "Not right yet."
+    print("Correct." if right else "Not solved yet.")
 
 
 # %% [markdown]
@@ -604,14 +616,18 @@ def directions(K, n):
     return None
 
 
-def counts_them(answers):
-    sets = [with_mirrors(small[: 10 * K].split(n)[0]) for K, n in cases]
-    models = [fl.ExtendedSRC().fit(each.vectors, each.labels) for each in sets]
-    return answers == [orth(model.shared_atoms_.T, 1e-6).shape[1] for model in models]
+def counts_them(directions):
+    if directions(2, 2) is None:
+        return None
+    for K, n in [(5, 1), (7, 2), (3, 4)]:
+        few = with_mirrors(small[: 10 * K].split(n)[0])
+        deviations = fl.ExtendedSRC().fit(few.vectors, few.labels).shared_atoms_
+        if directions(K, n) != np.linalg.matrix_rank(deviations, tol=1e-6):
+            return False
+    return True
 
 
-cases = [(5, 1), (7, 2), (3, 4)]
-check(directions(2, 2) and [directions(*case) for case in cases], counts_them)
+check(directions, counts_them)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -621,7 +637,7 @@ def directions(K, n):
     return K * (2 * n - 1)
 
 
-check([directions(*case) for case in cases], counts_them)
+check(directions, counts_them)
 
 # %% [markdown]
 # **Exercise 2. A second copy adds nothing.** Suppose that two parts learned the very same atoms,
@@ -635,13 +651,16 @@ def merge(code):
     return None
 
 
-def merges(short):
-    same = np.allclose(S @ short, np.hstack([S, S]) @ long_code)
-    return same and np.abs(short).sum() <= np.abs(long_code).sum()
+def merges(merge):
+    code = np.random.default_rng(0).normal(size=2 * S.shape[1])
+    if (short := merge(code)) is None:
+        return None
+    assert len(short) == S.shape[1], "Give one entry for each atom of S."
+    same = np.allclose(S @ short, np.hstack([S, S]) @ code)
+    return same and np.abs(short).sum() <= np.abs(code).sum()
 
 
-long_code = np.random.default_rng(0).normal(size=2 * S.shape[1])
-check(merge(long_code), merges)
+check(merge, merges)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -653,11 +672,11 @@ def merge(code):
     return u + v
 
 
-check(merge(long_code), merges)
+check(merge, merges)
 
 # %% [markdown]
 # **Exercise 3. Is the span all that matters?** Return the left singular vectors of $A'$ whose
-# singular values are not zero. They span the same space as $A'$. The check uses them as $S$ on
+# singular values exceed $10^{-6}$, as columns. They span the same space as $A'$. The check uses them as $S$ on
 # three covered splits. Before you run it, guess: will they do as well as the deviations?
 
 
@@ -666,20 +685,24 @@ def basis(deviations):
     return None
 
 
-def same_span(_):
-    losses = []
+def same_span(basis):
+    losses, penalty = [], best["covered"]["Extended SRC"]
     for seed in range(3):
         atoms, owners, test = fitted("covered", seed, True)
-        Q = basis(atoms["A′"])
-        if Q.shape != (28 * 23, 120) or not np.allclose(Q @ Q.T @ atoms["A′"], atoms["A′"]):
-            return False
-        e = classify(atoms["A"], Q, owners, test.columns, best["covered"]["Extended SRC"])[0]
-        losses.append(results["covered"]["Extended SRC"][seed] - 100 * accuracy(e, owners, test))
-    print("Loses more than three points:", np.mean(losses) > 3)
-    return np.allclose(Q.T @ Q, np.eye(120))
+        if (Q := basis(atoms["A′"])) is None:
+            return None
+        assert Q.shape == (28 * 23, 120), "Expect 120 columns (exercise 1)."
+        assert np.allclose(Q.T @ Q, np.eye(120)), "They should be orthonormal."
+        assert share_inside(atoms["A′"], Q) > 0.9999, "They should span A′."
+        e, _, _ = classify(atoms["A"], Q, owners, test.columns, penalty)
+        before = results["covered"]["Extended SRC"][seed]
+        losses.append(before - 100 * accuracy(e, owners, test))
+    assert np.mean(losses) > 3
+    print("The same span, and yet more than three points are lost.")
+    return True
 
 
-check(basis(atoms["A′"]), same_span)
+check(basis, same_span)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -692,7 +715,7 @@ def basis(deviations):
 
 
 assert np.abs(basis(atoms["A′"]).T @ atoms["A′"]).sum(axis=0).mean() > 3
-check(basis(atoms["A′"]), same_span)
+check(basis, same_span)
 
 # %% [markdown]
 # ## Sources
