@@ -20,8 +20,8 @@
 # and they turn up in sunglasses. We have never seen *them* in sunglasses, but we have seen others.
 #
 # We divide ORL's 40 people in two. Twenty are to be recognised, from **one image each**. The other
-# twenty are **lenders**: we never name them, but we may study all their images. A model in facelib
-# takes them as `generic=`.
+# twenty are **lenders**: we need not recognise them, but we may study all their images. A model in
+# facelib takes them as `generic=`.
 #
 # ORL's heads turn and nod, but its light changes little, and its glasses are clear. So we paint
 # some trouble in. Of every five queries, and every five images of a lender, one is lit from the
@@ -61,19 +61,21 @@ def trial(faces, seed, painted=True):
 faces, small = fl.load_orl(), fl.load_orl(size=(28, 23))
 train, test, lenders = trial(faces, seed=0)
 src = fl.SRC(penalty=0.03).fit(train.vectors, train.labels)
-extended = fl.ExtendedSRC(penalty=0.01).fit(train.vectors, train.labels, generic=lenders)
+extended = fl.ExtendedSRC(penalty=0.01)
+extended.fit(train.vectors, train.labels, generic=lenders)
 for name, each in [("SRC", src), ("with borrowed variation", extended)]:
     print(f"{name}: {each.score(test.vectors, test.labels):.0%} of the queries")
 
 # %%
 y, person = test.columns[:, 57], test.labels[57]
 alone, helped = src.explain(y), extended.explain(y)
-assert alone.label != person == helped.label
+assert alone.label != person and helped.label == person
 photo = dict(zip(train.labels, train.columns.T, strict=True))
+borrowed = helped.variation
 fl.plots.gallery(
-    np.c_[y, photo[alone.label], helped.variation, y - helped.variation, photo[helped.label]],
+    np.c_[y, photo[alone.label], borrowed, y - borrowed, photo[helped.label]],
     faces.size,
-    captions=["query", "SRC's choice", "borrowed variation", "query less that", "new choice"],
+    captions=["query", "SRC's choice", "borrowed", "query − borrowed", "new choice"],
     signed=[False, False, True, False, False],
     correct=[None, False, None, None, True],
     title="Other people's sunglasses explain these ones, and the right person is found",
@@ -81,8 +83,8 @@ fl.plots.gallery(
 plt.show()
 
 # %% [markdown]
-# We chose this query because SRC gets it wrong. In the middle picture, and in all pictures of
-# variation, mid-grey is zero.
+# We chose this query because SRC gets it wrong; a fair comparison comes at the end. In the middle
+# picture, and in all pictures of variation, mid-grey is zero.
 #
 # ## Shared atoms
 #
@@ -97,7 +99,7 @@ def unit(M):
 
 
 def deviations(faces):
-    """A′, and the number of each column's person."""
+    """A′, and for each column the number i = 0, 1, 2... of its lender."""
     G, people = faces.columns, np.unique(faces.labels, return_inverse=True)[1]
     means = np.column_stack([G[:, people == i].mean(axis=1) for i in np.unique(people)])
     return unit(G - means[:, people]), people
@@ -106,8 +108,8 @@ def deviations(faces):
 A_prime, people = deviations(lenders)
 
 # %% [markdown]
-# SRC ([chapter 1](01_sparse_representation.ipynb)) has only **identity atoms** $F = A$, so it must
-# build sunglasses out of faces, and the wrong people get the credit. We now add
+# SRC ([chapter 1](01_sparse_representation.ipynb)) has only **identity atoms** $F$, the training
+# faces, so it must build sunglasses out of faces, and the wrong people get the credit. We now add
 # **shared atoms** $S$, which belong to nobody, and code the query over both:
 #
 # $$
@@ -123,7 +125,8 @@ A_prime, people = deviations(lenders)
 # %%
 def recognise(train, S, test, penalty):
     F, Y = train.columns, test.columns
-    X, shared = np.split(fl.lasso(np.hstack([F, S]), Y, penalty), [len(train)])
+    codes = fl.lasso(np.hstack([F, S]), Y, penalty)  # a column for each query
+    X, shared = codes[: len(train)], codes[len(train) :]
     R = Y - S @ shared
     errors = np.sum(R**2, axis=0) - 2 * X * (F.T @ R) + X**2
     return train.labels[errors.argmin(axis=0)]
@@ -148,10 +151,17 @@ print(f"With {A_prime.shape[1]} deviations as S, we agree with fl.ExtendedSRC")
 # | $A'$, the whole objective, the coding step, the start, the classifier | reconstructed |
 # | the solution of eq. 3; the weight $\eta$ | fixed |
 #
-# Each lender gets a small block of unit atoms, $D_b = [D_{b1}, D_{b2}, \dots]$. The codes of $A'$ are
-# $B$. Lender $i$'s columns of it are $B_i$, block $j$'s rows are $B^j$, and $B_i^i$ is where a
-# lender meets their own block. **Reconstructed.** This is an objective that leads to the page's
-# eq. 3:
+# Each lender gets a small block of unit atoms, $D_b = [D_{b1}, D_{b2}, \dots]$, and we look for
+# codes $B$ with $A' \approx D_bB$. A subscript on $B$ picks columns, and a superscript picks rows:
+#
+# | symbol | what it holds | its shape here |
+# |---|---|---|
+# | $B$ | a row for each atom, a column for each deviation | 60 × 200 |
+# | $B_i$ | the columns of lender $i$'s deviations | 60 × 10 |
+# | $B^j$ | the rows of block $j$'s atoms | 3 × 200 |
+# | $B_i^i$ | the part where lender $i$ meets their own block | 3 × 10 |
+#
+# **Reconstructed.** This is an objective that leads to the page's eq. 3:
 #
 # $$
 # J = \sum_i \Big( \|A'_i - D_b B_i\|^2 + \|A'_i - D_{bi} B_i^i\|^2 \Big)
@@ -172,7 +182,8 @@ def start(A_prime, people, size):
     return np.hstack([np.linalg.svd(M, full_matrices=False).U[:, :size] for M in blocks])
 
 
-D_start, owners = start(A_prime, people, 3), np.repeat(np.arange(20), 3)
+D_start = start(A_prime, people, 3)
+owners = np.repeat(np.arange(20), 3)  # the lender of each atom
 own = owners[:, None] == people  # the entries of B where a lender meets their block
 apart = owners[:, None] != owners  # the pairs of atoms from different blocks
 lambda1 = 0.01
@@ -205,8 +216,9 @@ def objective(D, B, eta):
 def update_codes(A_prime, D, lambda1):
     B = np.zeros(own.shape)
     for i in np.unique(people):
-        A_i, D_i = A_prime[:, people == i], D * (owners == i)
-        B[:, people == i] = fl.lasso(np.r_[D, D_i], np.r_[A_i, A_i], lambda1)
+        A_i, D_tilde = A_prime[:, people == i], D * (owners == i)
+        stack, target = np.vstack([D, D_tilde]), np.vstack([A_i, A_i])
+        B[:, people == i] = fl.lasso(stack, target, lambda1)
     return B
 
 
@@ -234,8 +246,9 @@ print("The codes are optimal")
 # \qquad \Lambda_i = [\hat A,\ A'_i], \quad Z_i = [B^i,\ B_i^i] .
 # $$
 #
-# Take one atom $d$ of the block, and its row $z$ of $Z_i$. Let $\hat\Lambda$ be $\Lambda_i$ less the
-# work of the block's other atoms. What is left to minimise is the page's eq. 3, where $\eta = 1$:
+# Take one atom of the block, now at $d_0$, and its row $z$ of $Z_i$. The block's other atoms leave
+# $\hat\Lambda = \Lambda_i - D_{bi}Z_i + d_0z$. To choose the new atom $d$ we minimise the page's
+# eq. 3 (which has $\eta = 1$):
 #
 # $$
 # g(d) = \|\hat\Lambda - dz\|^2 + \eta \|D_-^\top d\|^2
@@ -249,15 +262,19 @@ print("The codes are optimal")
 # d = (\eta M + \|z\|^2 I)^{-1} p, \qquad d \leftarrow d / \|d\| .
 # $$
 #
-# That system has a row for every pixel. Multiply out, and you will find that
-# $p - \eta D_-(\eta D_-^\top D_- + \|z\|^2 I)^{-1} D_-^\top p$ is the same solution times $\|z\|^2$,
-# and needs only a row for every atom.
+# That system has a row for every pixel, but we can shrink it. With $u = D_-^\top d$ it reads
+# $\|z\|^2 d = p - \eta D_- u$, which gives the direction of $d$ once we know $u$. Multiply by
+# $D_-^\top$, and $u$ solves a system with only a row for every atom:
+# $(\eta D_-^\top D_- + \|z\|^2 I)\,u = D_-^\top p$.
+#
+# `update_atoms` takes the step as an argument, because we shall soon have a second one.
 
 
 # %%
 def page_step(d, p, z, D_minus, eta):
     system = eta * D_minus.T @ D_minus + (z @ z) * np.eye(D_minus.shape[1])
-    return unit(p - eta * D_minus @ np.linalg.solve(system, D_minus.T @ p))
+    u = np.linalg.solve(system, D_minus.T @ p)
+    return unit(p - eta * D_minus @ u)
 
 
 def update_atoms(D, B, eta, step):
@@ -280,24 +297,24 @@ def update_atoms(D, B, eta, step):
 # spheres, so the best unit vector is the one nearest their centre. With $\eta > 0$ they are
 # ellipsoids, and the nearest is no longer the best.
 #
-# **Fixed.** We replace the awkward term by a bound. Let $d_0$ be the atom as it stands, and $L$ at
-# least the largest eigenvalue of $M$. Then $(d - d_0)^\top (LI - M)(d - d_0) \ge 0$, which for unit
-# vectors rearranges to
+# **Fixed.** We replace the awkward term $d^\top Md$ by a bound, as we did for ISTA. Let $L$ be at
+# least the largest eigenvalue of $M$. Then $(d - d_0)^\top (LI - M)(d - d_0) \ge 0$. Multiply out,
+# and use $d^\top d = 1$:
 #
 # $$
 # d^\top M d \le \text{constant} - 2d^\top (L d_0 - M d_0),
 # $$
 #
-# with equality at $d_0$. So on the unit sphere $g$ lies under a *linear* function that touches it
-# at $d_0$. A linear function is least where $d$ points straight down its slope:
+# with equality at $d_0$. Put that into $g$, where $\|z\|^2\|d\|^2$ is now a constant too:
 #
 # $$
-# d \leftarrow \operatorname{unit}\big(p + \eta\,(L d_0 - M d_0)\big) .
+# g(d) \le \text{constant} - 2d^\top q, \qquad q = p + \eta\,(L d_0 - M d_0) .
 # $$
 #
-# The bound cannot rise, so neither can $g$, and there is nothing to solve. For $L$ we take the
-# Frobenius norm of $D_-^\top D_-$. It is the root of the sum of $M$'s squared eigenvalues, so it is
-# large enough.
+# The unit vector that makes this bound least is $d = q/\|q\|$. We call that the **safe step**: $g$
+# starts on the bound, the bound goes down, and $g$ stays under it, so $g$ cannot rise. For $L$ we
+# take $\|D_-^\top D_-\|$. It is the root of the sum of $M$'s squared eigenvalues, so it is large
+# enough.
 
 
 # %%
@@ -307,11 +324,12 @@ def safe_step(d, p, z, D_minus, eta):
 
 
 # %% [markdown]
-# With two pixels the sphere is a circle, and we can try every atom on it. We take one sample with
-# code 1, and two other atoms that both lie along the first axis.
+# With two pixels the sphere is a circle, and we can try every atom on it. We take $\eta = 1$, one
+# sample with code $z = 1$ (so the sample is $p$), and two other atoms along the first axis.
 
 # %%
-toy_p, toy_z, toy_minus = np.array([0.96, 0.28]), np.ones(1), np.array([[1.0, 1], [0, 0]])
+toy_p, toy_z = np.array([0.96, 0.28]), np.ones(1)
+toy_minus = np.array([[1.0, 1.0], [0.0, 0.0]])
 
 
 def g(d):
@@ -320,7 +338,7 @@ def g(d):
 
 by_page = page_step(None, toy_p, toy_z, toy_minus, 1)
 literal = np.linalg.solve(toy_minus @ toy_minus.T + np.eye(2), toy_p)
-assert np.allclose(by_page, unit(literal))
+assert np.allclose(by_page, unit(literal))  # the small system gives the same atom
 path = [unit(np.array([1, 0.1]))]
 for _ in range(12):
     path.append(safe_step(path[-1], toy_p, toy_z, toy_minus, 1))
@@ -338,7 +356,8 @@ ax = fl.plots.curves(
     xlabel="angle of the atom d (degrees)",
     ylabel="g(d)",
 )
-for name, ds, mark, colour in [("safe steps", path, "o", OURS), ("page", [by_page], "X", WRONG)]:
+marks = [("safe steps", path, "o", OURS), ("page's step", [by_page], "X", WRONG)]
+for name, ds, mark, colour in marks:
     at = [np.degrees(np.arctan2(d[1], d[0])) for d in ds]
     ax.plot(at, [g(d) for d in ds], mark, color=colour, ms=9, label=name)
 fl.plots.legend(ax)
@@ -360,7 +379,7 @@ print(f"The page's step puts it back up to {values[-1]:.0f}")
 # %% [markdown]
 # ## The loop
 #
-# We code once, and then repeat: atoms, codes. We note $J$ after each half-step.
+# We code once, and then repeat: atoms, codes. We note $J$ after each half of an iteration.
 
 
 # %%
@@ -376,11 +395,12 @@ def learn(eta, step, iterations=3):
 
 
 # %%
-title = "J falls at every half-step, and the two steps differ only when η is large"
+title = "Here J falls with either atom step; they differ only when η is large"
 fig, axes = fl.plots.panels(title, 2)
 atoms, J, J_page = {}, {}, {}
 for ax, eta in zip(axes, [0.01, 1], strict=True):
-    (atoms[eta], J[eta]), (_, J_page[eta]) = learn(eta, safe_step), learn(eta, page_step)
+    atoms[eta], J[eta] = learn(eta, safe_step)
+    _, J_page[eta] = learn(eta, page_step)
     assert all(np.diff(J[eta]) < 0) and all(np.diff(J_page[eta]) < 0)
     lines = {"safe step": J[eta], "page's step": J_page[eta]}
     text = {"title": f"η = {eta}", "xlabel": "iteration", "ylabel": "J"}
@@ -397,7 +417,12 @@ plt.show()
 # the codes of each iteration. An atom and its negative do the same job, so we compare up to sign.
 
 # %%
-model = fl.PerturbationDictionary(lambda1, incoherence=0.01, atoms_per_person=3, penalty=0.01)
+model = fl.PerturbationDictionary(
+    lambda1,
+    incoherence=0.01,
+    atoms_per_person=3,
+    penalty=0.01,
+)
 model.fit(train.vectors, train.labels, generic=lenders)
 assert np.allclose(model.objective_, J[0.01][2::2])
 assert np.allclose(np.abs(np.sum(model.shared_atoms_.T * atoms[0.01], axis=0)), 1)
@@ -429,7 +454,7 @@ plt.show()
 # The incoherence term is doing what it was asked. Everyone's sunglasses look alike, so it charges
 # for them. But that likeness is the very reason that we can borrow.
 #
-# **Fixed.** The page gives this term no weight, which is $\eta = 1$. We use 0.01. Below we
+# **Fixed.** The page adds this term at full strength, $\eta = 1$. We use 0.01. Below we
 # measure what that is worth in accuracy: on these faces, less than the picture suggests.
 #
 # ## Taking a query apart
@@ -491,9 +516,9 @@ def draw(lambda1, eta, query):
     title = f"{accuracy:.0%} of the queries are recognised"
     fig, ((a, b), (c, d)) = fl.plots.panels(title, 2, 2, height=5.4)
     S = model.shared_atoms_[np.isin(owners, [2, 4, 7, 8])].T
-    fl.plots.gallery(S, small.size, signed=True, columns=6, title="four blocks of atoms", ax=a)
-    text = {"title": f"|B|: {np.mean(B != 0):.0%} in use", "xlabel": "deviation", "ylabel": "atom"}
-    fl.plots.heatmap(np.abs(B[:, np.argsort(people, stable=True)]), limit=0.2, ax=b, **text)
+    fl.plots.gallery(S, small.size, signed=True, columns=6, title="four blocks", ax=a)
+    fl.plots.heatmap(np.abs(B[:, np.argsort(people, stable=True)]), limit=0.2, ax=b)
+    b.set(title=f"|B|: {np.mean(B != 0):.0%} in use", xlabel="deviation", ylabel="atom")
     fl.plots.gallery(
         np.c_[y, parts.identity, parts.variation, parts.remainder],
         small.size,
@@ -514,7 +539,7 @@ fl.Explorer(
 )
 
 # %% [markdown]
-# - Raise **η** to 1 and beyond. The sunglasses leave the atoms, and more of $B$ comes into use.
+# - Raise **η** to 1 and beyond. The sunglasses fade from the atoms, and more of $B$ comes into use.
 #   Yet the query's variation still shows them, now pieced together from many atoms.
 # - Reset, and raise **λ1** to 1. Little but the diagonal of $B$ is left: each lender keeps to their
 #   own block. The atoms change little, and so does the accuracy. Queries are coded with λ, not λ1.
@@ -525,7 +550,8 @@ fl.Explorer(
 #
 # Every rival is a way to make $S$ from the lenders. To ask whether learning is worth its trouble,
 # we include two ways to get 20 atoms without it: one random deviation from each lender, and our
-# start with no iterations. We use the small images, and new lenders in every trial.
+# start with no iterations. The number after a name counts its shared atoms. We use the small
+# images, and new lenders in every trial.
 
 
 # %%
@@ -538,13 +564,13 @@ def dictionaries(train, lenders):
     rng = np.random.default_rng(0)
     picks = [rng.choice(np.flatnonzero(people == i)) for i in np.unique(people)]
     return {
-        "SRC": A_prime[:, :0],
+        "SRC": A_prime[:, :0],  # no shared atoms
         "Extended SRC, 200": A_prime,
         "random, 20": A_prime[:, picks],
         "start only, 20": start(A_prime, people, 1),
         "learned, 20": learned(1),
         "learned, 60": learned(3),
-        "η = 1, 60": learned(3, eta=1),
+        "learned at η = 1, 60": learned(3, eta=1),
     }
 
 
@@ -584,21 +610,37 @@ for ax, (kind, table) in zip(axes, results.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# The number after a name counts its shared atoms. Some trials are harder than others for every
-# method, so we also compare trial by trial: the lead in points, ± its standard
-# deviation.
+# Some trials are harder than others for every method, so we also compare trial by trial. Here is
+# each lead in points, ± its standard deviation.
 
 # %%
-pairs = [
-    ("Extended SRC, 200", "SRC"),
-    ("learned, 60", "Extended SRC, 200"),
-    ("learned, 20", "Extended SRC, 200"),
-    ("learned, 20", "random, 20"),
-    ("learned, 20", "start only, 20"),
-    ("learned, 60", "η = 1, 60"),
-]
-leads = pd.DataFrame({kind: {(a, b): t[a] - t[b] for a, b in pairs} for kind, t in results.items()})
-leads.map(lambda lead: f"{lead.mean():+.1f} ± {lead.std():.1f}").rename_axis(["this", "over"])
+pairs = {
+    "borrowing": ("Extended SRC, 200", "SRC"),
+    "few atoms": ("learned, 20", "Extended SRC, 200"),
+    "learning": ("learned, 20", "random, 20"),
+    "iterating": ("learned, 20", "start only, 20"),
+    "ceiling": ("learned, 60", "Extended SRC, 200"),
+    "small η": ("learned, 60", "learned at η = 1, 60"),
+}
+accuracies = pd.concat(results, axis=1).swaplevel(axis=1)  # by name, then by kind
+leads = {what: accuracies[a] - accuracies[b] for what, (a, b) in pairs.items()}
+lead = {what: by_trial.mean() for what, by_trial in leads.items()}
+
+assert all(lead["borrowing"] > [15, 4]) and all(leads["borrowing"].min() > 0)
+assert all(lead["few atoms"] > -1.2) and all(lead["learning"] > 2)
+earned = lead["iterating"] / lead["learning"]
+assert earned["painted"] > 0.5 > earned["untouched"]
+for what in "ceiling", "small η":
+    assert all(lead[what].abs() < leads[what].std())
+
+
+# %%
+def spread(points):
+    return f"{points.mean():+.1f} ± {points.std():.1f}"
+
+
+rows = {pair: leads[what].apply(spread) for what, pair in pairs.items()}
+pd.DataFrame(rows).T.rename_axis(["this", "over"])
 
 # %% [markdown]
 # - **Borrowing works.** Extended SRC gains over 15 points on painted faces and over 4 on untouched
@@ -610,28 +652,22 @@ leads.map(lambda lead: f"{lead.mean():+.1f} ± {lead.std():.1f}").rename_axis(["
 #   Extended SRC with paint and a little behind without, each time by less than the spread.
 # - **η = 1 costs little here**, also less than the spread. It spoils the single atoms more than
 #   what they can build together.
-
-# %%
-lead = leads.map(np.mean)
-assert all(lead.loc[pairs[0]] > [15, 4]) and all(leads.loc[pairs[0]].map(min) > 0)
-assert all(lead.loc[pairs[2]] > -1.2) and all(lead.loc[pairs[3]] > 2)
-earned = lead.loc[pairs[4]] / lead.loc[pairs[3]]
-assert earned["painted"] > 0.5 > earned["untouched"]
-for pair in pairs[1], pairs[5]:
-    assert all(lead.loc[pair].abs() < leads.loc[pair].map(pd.Series.std))
-
-# %% [markdown]
+#
 # Lenders are not always needed. With several images of each person, the people lend to each other:
 # just leave out `generic=`. Here are all 40, untouched, with three images each.
 
 # %%
-kinds = {"SRC": fl.SRC, "Extended SRC": fl.ExtendedSRC, "learned": fl.PerturbationDictionary}
+makers = {
+    "SRC": fl.SRC,
+    "Extended SRC": fl.ExtendedSRC,
+    "learned": fl.PerturbationDictionary,
+}
 tuned = {}
-for name, kind in kinds.items():
-    grid = {str(penalty): kind(penalty=penalty) for penalty in penalties}
-    tuning = fl.evaluate(grid, small, per_person=3, repeats=2, seed=100, n_jobs=1, progress=False)
+for name, make in makers.items():
+    grid = {str(penalty): make(penalty=penalty) for penalty in penalties}
+    tuning = fl.evaluate(grid, small, per_person=3, repeats=2, seed=100, n_jobs=1)
     tuned[name] = grid[tuning.groupby("model")["accuracy"].mean().round(6).idxmax()]
-table = fl.evaluate(tuned, small, per_person=3, repeats=8, n_jobs=1, progress=False)
+table = fl.evaluate(tuned, small, per_person=3, repeats=8, n_jobs=1)
 mean = 100 * table.groupby("model")["accuracy"].mean()
 assert mean["learned"] > mean["SRC"] + 1
 assert abs(mean["learned"] - mean["Extended SRC"]) < 1
@@ -658,17 +694,18 @@ def check(answer, is_right):
 
 # %% [markdown]
 # **Exercise 1. Nothing to learn.** A person has just two images, the unit columns `a` and `b`.
-# Their deviations span a single direction. Write it as a unit vector. The check compares it with
-# the atom that facelib learns for this person, among 40 people with two images each.
+# Their deviations span a single direction. Write it as a unit vector, shaped like `a`. The check
+# compares it with the atom that facelib learns for this person.
 
 # %%
 two_each = small.split(2, seed=0)[0]
 a, b = two_each[two_each.labels == "s1"].columns.T
-atom = fl.PerturbationDictionary().fit(two_each.vectors, two_each.labels).shared_atoms_[0]
+fitted = fl.PerturbationDictionary().fit(two_each.vectors, two_each.labels)
+atom = fitted.shared_atoms_[0]
 
 
 def is_the_atom(d):
-    return np.isclose(np.linalg.norm(d), 1) and abs(d @ atom) > 0.99
+    return np.isclose(np.linalg.norm(d), 1) and abs(np.ravel(d) @ atom) > 0.99
 
 
 direction = None
@@ -682,8 +719,8 @@ check(direction, is_the_atom)
 
 # %% [markdown]
 # **Exercise 2. You can borrow only what was lent.** Fit `fl.ExtendedSRC(penalty=0.01)` to `train`,
-# with the same lenders before they were painted: `trial(faces, 0, painted=False)` returns them.
-# What share of the queries in sunglasses, `test[2::5]`, does it recognise, from 0 to 1? Guess first.
+# with the same lenders before they were painted: `trial(faces, 0, painted=False)[2]`.
+# What share of the queries in sunglasses, `disguised`, does it recognise, from 0 to 1? Guess first.
 
 # %%
 disguised = test[2::5]
@@ -693,7 +730,8 @@ for name, each in [("no lenders", src), ("painted lenders", extended)]:
 
 def is_the_share(share):
     S = deviations(faces[np.isin(faces.labels, lenders.people)])[0]
-    return abs(share - np.mean(recognise(train, S, disguised, 0.01) == disguised.labels)) < 0.006
+    right = recognise(train, S, disguised, 0.01) == disguised.labels
+    return abs(share - right.mean()) < 0.006
 
 
 share = None
@@ -702,11 +740,11 @@ check(share, is_the_share)
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 unpainted = trial(faces, 0, painted=False)[2]
-rival = fl.ExtendedSRC(penalty=0.01).fit(train.vectors, train.labels, generic=unpainted)
+rival = fl.ExtendedSRC(penalty=0.01)
+rival.fit(train.vectors, train.labels, generic=unpainted)
 share = rival.score(disguised.vectors, disguised.labels)
 # These lenders never wore sunglasses, so they have none to lend.
 assert share < extended.score(disguised.vectors, disguised.labels)
-print(f"unpainted lenders: {share:.0%}")
 check(share, is_the_share)
 
 # %% [markdown]

@@ -20,12 +20,16 @@
 # answer, both at once, and find out which part of a face belongs in which.
 #
 # Here is the aim. With two training faces per person, SRC gives these queries to the
-# wrong people. This chapter's model splits each one into a particular part, a shared
-# part and a remainder, and names the right person.
+# wrong people. This chapter's model splits each one into a part that is particular to
+# one person, a part that anyone may share, and a remainder. It names the right person.
 
 # %%
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
 
 import facelib as fl
 from facelib.plots import BASELINE, OURS, RIVAL, WRONG
@@ -44,13 +48,8 @@ tiles, captions = [], []
 for q in won[[0, -1]]:
     parts = hybrid.explain(test.vectors[q])
     mistake = train[train.labels == by_src[q]].columns[:, 0]
-    tiles += [
-        mistake,
-        test.columns[:, q],
-        parts.identity,
-        parts.variation,
-        parts.remainder,
-    ]
+    tiles += [mistake, test.columns[:, q]]
+    tiles += [parts.identity, parts.variation, parts.remainder]
     captions += [f"SRC says {by_src[q]}", f"query: {test.labels[q]}"]
     captions += [f"= particular: {parts.label}", "+ shared", "+ remainder"]
 fl.plots.gallery(
@@ -60,7 +59,7 @@ fl.plots.gallery(
     captions=captions,
     signed=[False, False, False, True, True] * 2,
     correct=[False, None, True, None, None] * 2,
-    title=f"The hybrid mends {len(won)} of SRC's mistakes, and makes {len(lost)} new ones",
+    title=f"The hybrid mends {len(won)} of SRC's mistakes, and adds {len(lost)}",
 )
 plt.show()
 
@@ -72,11 +71,12 @@ plt.show()
 # ## The objective
 #
 # In [chapter 3](03_perturbation_dictionary.ipynb) the identity atoms were the training
-# faces, and only the shared atoms were learned. Section 2.2 of the same page learns
-# both. We keep its symbols. Person $i$ has $n_i$ faces $A_i$ and as many *particular*
-# atoms $D_i$, which nobody else may use. The *shared* atoms $D_c$ are open to all. The
-# codes are $X_i$ (the page's $X_i^i$) and $C_i$, and every atom has unit length. The
-# page's eq. 4 is
+# faces, and only the shared atoms were learned. Section 2.2 of the same surviving page
+# learns both, and we keep its symbols. Person $i$ has $n_i$ faces $A_i$ and as many
+# identity atoms $D_i$, which the page calls *particular*: nobody else may use them. The
+# *shared* atoms $D_c$ are open to all. Every atom has unit length. The faces $A_i$ have
+# the codes $X_i$ (the page's $X_i^i$) over $D_i$, and $C_i$ over $D_c$. All people's
+# codes together are $X$ and $C$. The page's eq. 4 is
 #
 # $$
 # J = \sum_i \|A_i - D_c C_i - D_i X_i\|^2
@@ -92,12 +92,11 @@ plt.show()
 # | step | where it comes from |
 # |---|---|
 # | the objective (eq. 4), the code steps (eqs. 5 and 6), their order | the page |
-# | an extra term $\eta\lVert X\rVert^2$ in $f$ | fixed |
-# | the solver for eq. 5, the atom updates, the classifier | reconstructed |
-# | the first atoms, and their number | reconstructed: the page's word has two meanings |
+# | an extra term $\eta\lVert X\rVert^2$ in $f$ (not chapter 3's $\eta$) | fixed |
+# | the solver for eq. 5, the atom updates, the classifier, the start | reconstructed |
 #
 # Everyone here has the same number $n$ of faces, so we keep the $A_i$ in a stack of
-# shape $(K, d, n)$. NumPy's `@` then works on all people at once, `.mT` transposes each
+# shape (people, pixels, faces). NumPy's `@` then works on all people at once, `.mT` transposes each
 # matrix, and `np.hstack` lays them side by side.
 
 
@@ -108,7 +107,7 @@ def stacked(faces):
 
 
 A = stacked(train)
-K, d, n = A.shape
+K, _, n = A.shape
 lambda1 = lambda2 = 0.005
 A.shape
 
@@ -129,7 +128,9 @@ A.shape
 # We need not. Let $m_i$ be the mean column of the block $X_i$, and let $M_i$ repeat it
 # $n_i$ times. Then $\mu_i$ is $m_i$ padded with zeros, and no two of the $\mu_i$ share a
 # row. They are orthogonal, so $\mu = \sum_i (n_i/N)\mu_i$ has
-# $\|\mu\|^2 = \sum_i (n_i/N)^2\|m_i\|^2$. The trace of $vv^\top$ is $\|v\|^2$, which gives
+# $\|\mu\|^2 = \sum_i (n_i/N)^2\|m_i\|^2$. The trace of $vv^\top$ is $\|v\|^2$, so
+# $\operatorname{tr} S_B = \sum_i n_i\|\mu_i - \mu\|^2$. Expand that square, and use
+# $\sum_i n_i\mu_i = N\mu$:
 #
 # $$
 # \begin{aligned}
@@ -140,7 +141,8 @@ A.shape
 # \end{aligned}
 # $$
 #
-# We shall soon need to add $\eta\|X\|^2$ to $f$, so we carry it along. The page has
+# The last line splits each code into its mean and the rest, which sums to zero. We need
+# it because we shall have to add $\eta\|X\|^2$ to $f$, to give $J$ a minimum. The page has
 # $\eta = 0$. Collecting terms,
 #
 # $$
@@ -149,8 +151,9 @@ A.shape
 # $$
 #
 # No term involves two people. To shorten it, let $W = \mathbf{1}\mathbf{1}^\top/n_i$ be
-# the matrix that averages columns, so that $M_i = X_iW$. Both $W$ and $I - W$ are
-# projections, so person $i$'s term is $\operatorname{tr}(X_i H X_i^\top)$, with
+# the matrix that averages columns, so that $M_i = X_iW$. Since $WW^\top = W$, we have
+# $n_i\|m_i\|^2 = \|X_iW\|^2 = \operatorname{tr}(X_iWX_i^\top)$, and likewise for $I - W$.
+# So person $i$'s term is $\operatorname{tr}(X_i H X_i^\top)$, with
 #
 # $$
 # H = (1+\eta)(I - W) + \Big(\eta - 1 + \frac{n_i}{N}\Big) W.
@@ -168,10 +171,9 @@ def fisher_matrix(n, N, eta):
 # We give the people different numbers of faces, to make the test harder.
 
 # %%
-from scipy.linalg import block_diag
-
 rng = np.random.default_rng(0)
 sizes = [2, 3, 5, 1]
+N = sum(sizes)
 blocks = [rng.normal(size=(size, size)) for size in sizes]
 whole, owner = block_diag(*blocks), np.repeat(range(4), sizes)
 means = np.column_stack([whole[:, owner == i].mean(axis=1) for i in owner])
@@ -180,16 +182,17 @@ S_W, S_B = within @ within.T, between @ between.T
 
 for eta in [0, 1]:
     long_way = np.trace(S_W) - np.trace(S_B) + eta * np.sum(whole**2)
-    short_way = sum(np.trace(B @ fisher_matrix(len(B), sum(sizes), eta) @ B.T) for B in blocks)
+    short_way = sum(np.trace(B @ fisher_matrix(len(B), N, eta) @ B.T) for B in blocks)
     assert np.isclose(long_way, short_way)
-    print(f"η = {eta}: scatter matrices {long_way:.4f}, person by person {short_way:.4f}")
+    print(f"η = {eta}: the long way {long_way:.4f}, person by person {short_way:.4f}")
 
 
 # %%
 def objective(A, D, X, D_c, C, H, lambda2=lambda2):
     misfit = np.sum((A - D_c @ C - D @ X) ** 2)
     size = np.abs(C).sum() + np.abs(X).sum()
-    return misfit + lambda1 * size + lambda2 * np.sum(X * (X @ H))
+    fisher = np.sum(X * (X @ H))  # the sum of the traces
+    return misfit + lambda1 * size + lambda2 * fisher
 
 
 # %% [markdown]
@@ -197,8 +200,8 @@ def objective(A, D, X, D_c, C, H, lambda2=lambda2):
 #
 # As in [chapter 2](02_ddr_dl.ipynb), we improve one unknown at a time. For now take
 # $\eta = 1$, and this start: each $D_i$ is the person's own faces, $D_c$ is the ten
-# leading directions of the faces' deviations from their person's mean, and the codes
-# are zero. Both choices get a section of their own below.
+# leading left singular vectors of the faces' deviations from their person's mean, and
+# the codes are zero. Both choices get a section of their own below.
 
 
 # %%
@@ -228,36 +231,38 @@ print(f"J = {objective(A, D, X, D_c, C, H):.4f}")
 # $$
 #
 # **Reconstructed.** The page names no solver. This is a lasso with one more smooth
-# term, so ISTA from [chapter 1](01_sparse_representation.ipynb) will do: a gradient
-# step, then a soft threshold. The smooth terms have the gradient $2G_i$, where
+# term, so ISTA from [chapter 1](01_sparse_representation.ipynb) will do. The pull, minus
+# half the gradient of the smooth terms, gains a piece from the Fisher term:
 #
 # $$
-# G_i = D_i^\top D_iX_i - D_i^\top R_i + \lambda_2X_iH.
+# P_i = D_i^\top (R_i - D_iX_i) - \lambda_2X_iH.
 # $$
 #
-# Their curvature is at most $2L$, with $L = \|D_i\|_2^2 + \lambda_2\|H\|_2$. A step of
-# $1/(2L)$ gives $X_i \leftarrow \operatorname{soft}\big(X_i - G_i/L,\ \lambda_1/(2L)\big)$.
+# So does the bound $L$: it is the largest eigenvalue of $D_i^\top D_i$, plus $\lambda_2$
+# times the largest of $H$. The step is as before,
+# $X_i \leftarrow \operatorname{soft}\big(X_i + P_i/L,\ \lambda_1/(2L)\big)$.
 
 
 # %%
 def particular_codes(R, D, X, H, lambda2=lambda2, steps=1500):
     DtD, DtR = D.mT @ D, D.mT @ R
-    L = np.linalg.eigvalsh(DtD).max() + lambda2 * np.linalg.norm(H, 2)  # safe for all
+    # One L, the largest, serves all people.
+    L = np.linalg.eigvalsh(DtD).max() + lambda2 * np.linalg.eigvalsh(H).max()
     for _ in range(steps):
-        X = X - (DtD @ X - DtR + lambda2 * X @ H) / L
+        X = X + (DtR - DtD @ X - lambda2 * X @ H) / L
         X = np.sign(X) * np.maximum(np.abs(X) - lambda1 / (2 * L), 0)
     return X
 
 
 # %% [markdown]
-# At a minimum, the gradient must equal $-\lambda_1\operatorname{sign}(x)$ at each
-# nonzero entry, and be no larger than $\lambda_1$ in size at the others.
+# At a minimum, the pull on a weight in use is $\lambda_1/2$ times its sign, and no pull
+# is larger than that.
 
 # %%
 X = particular_codes(A - D_c @ C, D, X, H)
-gradient = 2 * (D.mT @ (D @ X + D_c @ C - A) + lambda2 * X @ H)
-assert np.allclose(gradient[X != 0], -lambda1 * np.sign(X[X != 0]), atol=1e-5)
-assert np.abs(gradient).max() < lambda1 + 1e-5
+P = D.mT @ (A - D_c @ C - D @ X) - lambda2 * X @ H
+assert np.allclose(P[X != 0], lambda1 / 2 * np.sign(X[X != 0]), atol=5e-6)
+assert np.abs(P).max() < lambda1 / 2 + 5e-6
 print(f"The optimality conditions hold. J = {objective(A, D, X, D_c, C, H):.4f}")
 
 # %% [markdown]
@@ -273,7 +278,8 @@ print(f"The optimality conditions hold. J = {objective(A, D, X, D_c, C, H):.4f}"
 
 # %%
 def shared_codes(R, D_c):
-    return np.stack(np.hsplit(fl.lasso(D_c, np.hstack(R), lambda1), len(R)))
+    C = fl.lasso(D_c, np.hstack(R), lambda1)  # everyone's faces in one call
+    return np.stack(np.hsplit(C, len(R)))  # and back into a stack
 
 
 C = shared_codes(A - D @ X, D_c)
@@ -282,33 +288,36 @@ print(f"J = {objective(A, D, X, D_c, C, H):.4f}")
 # %% [markdown]
 # ### The atoms
 #
-# **Reconstructed.** For the atoms the page points to its section 2.1.2, of which only
-# the end survives. That section's update has an incoherence term, and eq. 4 has none,
-# so we go back to eq. 4. Only its first term contains atoms. Take one atom $d$, its row
-# $z$ of the codes, and the residual $R$ without that atom. Because $\|d\| = 1$,
+# **Reconstructed.** For the atoms the page points back to eq. 3 (chapter 3). That has
+# an incoherence term and eq. 4 has none, so we work from eq. 4. Only its first term
+# contains atoms, and for either dictionary it has the form $\|T - DZ\|^2$:
+#
+# - for $D_i$, the target $T$ is one person's $A_i - D_cC_i$, and the codes $Z$ are $X_i$;
+# - for $D_c$, it is everyone's $A_i - D_iX_i$ side by side, and $Z$ is $C$.
+#
+# Take one atom, now at $d_0$, and its row $z$ of $Z$. The other atoms leave
+# $E = T - DZ + d_0z$. For a new atom $d$ of unit length,
 #
 # $$
-# \|R - dz\|^2 = \|R\|^2 - 2\,d^\top Rz^\top + \|z\|^2,
+# \|E - dz\|^2 = \|E\|^2 - 2\,d^\top Ez^\top + \|z\|^2,
 # $$
 #
-# which is least at $d = Rz^\top/\|Rz^\top\|$, as in chapter 2. One function serves both
-# dictionaries. Only the target $T$ differs: $D_i$ fits one person's $A_i - D_cC_i$,
-# while $D_c$ fits everyone's $A_i - D_iX_i$, side by side. With $Z$ for the codes,
-# $Rz^\top = Tz^\top - DZz^\top + d\|z\|^2$, so we need not even form $R$.
+# which is least at $d = Ez^\top/\|Ez^\top\|$, as in chapter 2.
 
 
 # %%
 def new_atoms(T, D, Z):
     D = D.copy()
     for j, z in enumerate(Z):
-        pull = T @ z - D @ (Z @ z) + D[:, j] * (z @ z)
+        Ez = T @ z - D @ (Z @ z) + D[:, j] * (z @ z)  # without forming E
         if z.any():  # an unused atom stays as it is
-            D[:, j] = pull / np.linalg.norm(pull)
+            D[:, j] = Ez / np.linalg.norm(Ez)
     return D
 
 
 def both_dictionaries(A, D, X, D_c, C):
-    D = np.stack([new_atoms(*person) for person in zip(A - D_c @ C, D, X, strict=True)])
+    T = A - D_c @ C
+    D = np.stack([new_atoms(T[i], D[i], X[i]) for i in range(len(A))])
     return D, new_atoms(np.hstack(A - D @ X), D_c, np.hstack(C))
 
 
@@ -338,17 +347,18 @@ def learn(A, D, D_c, eta=1, lambda2=lambda2, iterations=3):
 # %% [markdown]
 # **Reconstructed.** The page gives no classifier, so we use that of chapter 3, with
 # $F = [D_1 \dots D_K]$ and $S = D_c$. We code a query over all the atoms, and choose the
-# person with the least error $e_i = \|y - D_ix_i - D_cs\|^2$.
+# person with the least error $e_i = \|r - D_ix_i\|^2$, where $r = y - D_cs$. Expanded, it
+# is $\|r\|^2 + x_i^\top(D_i^\top D_ix_i - 2D_i^\top r)$, which is quicker to compute.
 
 
 # %%
-def classify(D, D_c, queries, penalty=0.01):
+def classify(D, D_c, Y, penalty=0.01):
     K, _, n = D.shape
-    Y = queries.columns
-    x, s = np.split(fl.lasso(np.hstack([*D, D_c]), Y, penalty), [K * n])
-    x, R = x.reshape(K, n, -1), Y - D_c @ s
+    codes = fl.lasso(np.hstack([*D, D_c]), Y, penalty)
+    x = codes[: K * n].reshape(K, n, -1)  # person, atom, query
+    R = Y - D_c @ codes[K * n :]
     errors = np.sum(R**2, axis=0) + np.sum(x * (D.mT @ D @ x - 2 * D.mT @ R), axis=1)
-    return np.unique(queries.labels)[errors.argmin(axis=0)]
+    return np.unique(train.labels)[errors.argmin(axis=0)]
 
 
 # %% [markdown]
@@ -363,20 +373,21 @@ assert np.allclose(history, hybrid.objective_, rtol=1e-5)
 assert np.allclose(X, hybrid.codes_, atol=1e-3)
 assert np.allclose(np.hstack(D), hybrid.dictionary_.T, atol=1e-4)
 assert np.allclose(D_c * signs, hybrid.shared_atoms_.T, atol=1e-4)
-assert np.mean(classify(D, D_c, test) == by_hybrid) > 0.99  # a near tie may flip
+assert np.mean(classify(D, D_c, test.columns) == by_hybrid) > 0.99  # ties may flip
 print("The objective, codes, atoms and predictions agree with facelib.")
 
 # %% [markdown]
 # ## Without η, there is no minimum
 #
-# Look again at $H$. Its eigenvalue for the mean code is $\eta - 1 + n_i/N$, and with the
-# page's $\eta = 0$ that is negative: a long mean code earns a reward. Only the misfit
+# Look again at $f$. The weight on $n_i\|m_i\|^2$ is $\eta - 1 + n_i/N$, and with the page's
+# $\eta = 0$ that is negative: a long mean code earns a reward. Only the misfit
 # can hold it back. But two faces of one person are nearly parallel, so a code can add a
 # lot of one and take away a lot of the other, and hardly change the picture.
 #
 # Let $v$ be that direction: the unit eigenvector of $D_i^\top D_i$ with the least
-# eigenvalue, $\sigma^2$. Add $tv$ to every column of $X_i$. The ℓ1 norm grows only in
-# proportion to $t$, so for large $t$ the change in $J$ is close to
+# eigenvalue, $\sigma^2$. Add $tv$ to each of the $n_i$ columns of $X_i$. That moves $m_i$
+# by $tv$ and each rebuilt face by a length $t\sigma$, and leaves $X_i - M_i$ alone. The ℓ1
+# norm grows only in proportion to $t$, so for large $t$ the change in $J$ is close to
 #
 # $$
 # n_i\Big[\sigma^2 + \lambda_2\Big(\eta - 1 + \frac{n_i}{N}\Big)\Big]t^2.
@@ -396,9 +407,10 @@ D0, D_c0 = our_start(A_small)
 
 eigenvalues, eigenvectors = np.linalg.eigh(D0.mT @ D0)
 alike = eigenvalues[:, 0].argmin()
-v = eigenvectors[alike, :, :1]
-direction = np.zeros_like(X)
-direction[alike] = v * np.sign(v[0])
+v = eigenvectors[alike][:, 0]
+v = v * np.sign(v[0])  # the same sign on every computer
+direction = np.zeros((K, n, n))
+direction[alike] = v[:, None]  # v in every column, for this person only
 distances = np.linspace(0, 20, 11)
 path = [np.eye(n) + t * direction for t in distances]
 
@@ -412,7 +424,9 @@ fails, works = runs.values()
 assert walks["η = 0, the page"][-1] < 0 < min(walks["η = 1"])
 assert fails[-1] < -1e6
 assert np.all(np.diff(works) < 0) and works[-1] > 0
-assert learn(A_small, D0, D_c0, eta=0, lambda2=0.005, iterations=5)[-1].min() > 0
+hidden = learn(A_small, D0, D_c0, eta=0, lambda2=0.005, iterations=5)[-1]
+assert hidden.min() > 0
+print("With η = 0 and λ2 = 0.005, J is still positive after five iterations.")
 
 # %%
 fig, axes = fl.plots.panels("Without η the objective falls without bound", 3)
@@ -421,17 +435,18 @@ fl.plots.curves(range(1, 6), fails, colors=[WRONG], ax=axes[1], yscale="symlog")
 fl.plots.curves(range(1, 6), works, colors=[OURS], ax=axes[2])
 axes[0].set(title="walking along v", xlabel="t", ylabel="J")
 axes[1].set(title="the loop, η = 0", xlabel="iteration", ylabel="J (log scale)")
-axes[1].set(yticks=[0, -1e5, -1e10, -1e15], ylim=(None, 10))
+axes[1].set_yticks([0, -1e5, -1e10, -1e15], ["0", "−10⁵", "−10¹⁰", "−10¹⁵"])
+axes[1].set(ylim=(None, 10))
 axes[2].set(title="the loop, η = 1", xlabel="iteration", ylabel="J")
 plt.show()
 
 # %% [markdown]
 # With $\eta = 0$, the loop looks healthy for two iterations, and then finds the way down.
-# The fault is easy to miss: at $\lambda_2 = 0.005$, as the last assert shows, $J$ is still
-# positive after five iterations.
+# The fault is easy to miss: with $\lambda_2$ halved, five iterations do not take $J$ below
+# zero.
 #
 # **Fixed.** We add $\eta\|X\|^2$ to $f$, as Fisher discrimination dictionary learning
-# does. From $\eta = 1 - \min_i n_i/N$ on, no eigenvalue of $H$ is negative. Then eq. 5 is
+# does. From $\eta = 1 - \min_i n_i/N$ on, neither weight in $f$ is negative. Then eq. 5 is
 # convex, and $J$ cannot go below zero. The choice $\eta = 1$ is safe for any data.
 #
 # The mend has a price. With $\eta = 1$, person $i$'s term is
@@ -454,25 +469,18 @@ plt.show()
 
 # %% [markdown]
 # The particular atoms have stayed close to the training faces. The shared atoms are
-# nobody's portrait: they shift hairlines, eyes and outlines. Let us measure how much
-# they carry, in the training faces and in the queries. `explain`, which drew the first
-# picture, splits a query into $D_ix_i$ (`identity`), $D_cs$ (`variation`) and the rest.
+# nobody's portrait: they shift hairlines, eyes and outlines. How much of a face do they
+# carry?
 
 # %%
-splits = [hybrid.explain(query) for query in test.vectors[::8]]
-whole_queries = [part.identity + part.variation + part.remainder for part in splits]
-assert np.allclose(whole_queries, test.columns.T[::8])
-in_queries = np.mean([np.linalg.norm(part.variation) for part in splits])
-in_training = np.linalg.norm(D_c @ C, axis=1).mean()
-assert in_training < in_queries < 0.2
-print(f"Length of the shared part: {in_training:.2f} in a training face,", end=" ")
-print(f"{in_queries:.2f} in a query. A face has length 1.")
+carried = np.linalg.norm(D_c @ C, axis=1).mean()
+assert carried < 0.1
+print(f"A training face has length 1, and its shared part {carried:.2f} on average.")
 
 # %% [markdown]
-# So the shared part is a small correction. A person's atoms can rebuild their training
-# faces almost unaided, and the shared atoms have more to do when a new face arrives.
-# You may have expected them to hold the look that all faces have in common. We can
-# make them do so, and see whether it helps.
+# Very little: a person's own atoms can rebuild their training faces almost unaided.
+# You may have expected the shared atoms to hold the look that all faces have in common.
+# We can make them do so, and see whether it helps.
 #
 # ## The start decides
 #
@@ -506,28 +514,33 @@ starts = {
 }
 
 # %%
-results = np.zeros((3, len(starts), 4))  # measure, start, split
+rows = []
 for seed in range(4):
     known, queries = small.split(per_person=2, seed=seed)
-    B = stacked(known)
-    for at, start in enumerate(starts.values()):
-        own, _, shared, weights, J = learn(B, *start(B))
-        accuracy = 100 * np.mean(classify(own, shared, queries) == queries.labels)
-        length = np.linalg.norm(shared @ weights, axis=1).mean()
-        results[:, at, seed] = accuracy, length, J[-1]
+    A_known = stacked(known)
+    for name, start in starts.items():
+        own, _, shared, shared_weights, J = learn(A_known, *start(A_known))
+        right = classify(own, shared, queries.columns) == queries.labels
+        length = np.linalg.norm(shared @ shared_weights, axis=1).mean()
+        rows.append((name, 100 * right.mean(), length, J[-1]))
 
-accuracies, lengths, final_J = results.mean(axis=2)
-assert accuracies[0] > accuracies[3] + 10 and accuracies[0] > accuracies[2] + 2
-assert abs(accuracies[0] - accuracies[1]) < 2
-assert lengths[3] > 0.9 and final_J.argmin() == 2
+measures = ["accuracy (%)", "length of the shared part", "final J"]
+results = pd.DataFrame(rows, columns=["start", *measures]).groupby("start", sort=False)
+mean, sd = results.mean(), results.std()
 
 # %%
-fig, axes = fl.plots.panels("Taking the shared part out first costs the most", 3, widths=[3, 2, 2])
-measures = {"accuracy (%)": ".1f", "length of the shared part": ".2f", "final J": ".2f"}
-for ax, values, (label, fmt) in zip(axes, results, measures.items(), strict=True):
+behind = mean.loc["faces and deviations", "accuracy (%)"] - mean["accuracy (%)"]
+assert behind["shared part first"] > 10 and behind["eigenvectors"] > 2
+assert abs(behind["feature vectors"]) < 2
+assert mean.loc["shared part first", "length of the shared part"] > 0.9
+assert mean["final J"].idxmin() == "eigenvectors"
+
+title = "Taking the shared part out first costs the most"
+fig, axes = fl.plots.panels(title, 3, widths=[3, 2, 2])
+for ax, measure, fmt in zip(axes, measures, [".1f", ".2f", ".2f"], strict=True):
     names = list(starts) if ax is axes[0] else [""] * 4
-    style = {"fmt": fmt, "colors": [OURS, RIVAL, RIVAL, WRONG], "xlabel": label}
-    fl.plots.bars(names, values.mean(axis=1), values.std(axis=1, ddof=1), ax=ax, **style)
+    style = {"fmt": fmt, "colors": [OURS, RIVAL, RIVAL, WRONG], "xlabel": measure}
+    fl.plots.bars(names, mean[measure], sd[measure], ax=ax, **style)
 plt.show()
 
 # %% [markdown]
@@ -537,8 +550,8 @@ plt.show()
 
 # %%
 _, common = shared_first_start(A)
-people = A.mean(axis=2).T
-differences = people - people.mean(axis=1, keepdims=True)
+mean_faces = A.mean(axis=2).T  # a column for each person
+differences = mean_faces - mean_faces.mean(axis=1, keepdims=True)
 taken = np.sum((common.T @ differences) ** 2) / np.sum(differences**2)
 assert taken > 0.5
 print(f"These ten atoms span {taken:.0%} of the scatter between people.")
@@ -593,10 +606,11 @@ def draw(lambda1, lambda2, n_shared):
     middle.set(xlabel="weight of atom 1", ylabel="weight of atom 2")
 
     parts = model.explain(small_test.vectors[0])
-    tiles = [small_test[0].columns, parts.identity, parts.variation, parts.remainder]
+    y = small_test.columns[:, 0]
+    tiles = np.c_[y, parts.identity, parts.variation, parts.remainder]
     names = ["query: s1", f"= {parts.label}", "+ shared", "+ remainder"]
-    signed = np.arange(4) > 1
-    fl.plots.gallery(np.column_stack(tiles), **style, captions=names, signed=signed, ax=right)
+    signed = [False, False, True, True]
+    fl.plots.gallery(tiles, **style, captions=names, signed=signed, ax=right)
     return fig
 
 
@@ -624,10 +638,6 @@ fl.Explorer(
 # query weight λ for each number of images, chosen on splits that we do not report.
 
 # %%
-from functools import partial
-
-import pandas as pd
-
 makers = {
     "SRC": fl.SRC,
     "Extended SRC": fl.ExtendedSRC,
@@ -637,38 +647,41 @@ makers = {
 }
 tables = []
 for per_person in [2, 4]:
-    run = partial(fl.evaluate, faces=small, per_person=per_person, n_jobs=1, progress=False)
+    run = partial(fl.evaluate, faces=small, per_person=per_person, n_jobs=1)
     tuned = {}
     for name, make in makers.items():
         candidates = {str(p): make(penalty=p) for p in [0.003, 0.01, 0.03, 0.1]}
-        scores = run(candidates, repeats=4, seed=100).groupby("model")["accuracy"].mean()
+        tuning = run(candidates, repeats=4, seed=100)
+        scores = tuning.groupby("model")["accuracy"].mean()
         tuned[name] = candidates[scores.round(6).idxmax()]
     tables.append(run(tuned, repeats=10, seed=0))
 table = pd.concat(tables)
 
 # %%
-fig, axes = fl.plots.panels("The hybrid edges past SRC, and ties with Extended SRC", 2)
+fig, axes = fl.plots.panels("The five models are hard to tell apart", 2)
 for ax, rows, per_person in zip(axes, tables, [2, 4], strict=True):
     percent = (100 * rows["accuracy"]).groupby(rows["model"], sort=False)
     style = {"fmt": ".1f", "colors": [BASELINE, RIVAL, OURS, OURS, OURS], "ax": ax}
     fl.plots.bars(list(makers), percent.mean(), percent.std(), **style)
-    ax.set(title=f"{per_person} images per person", xlabel="accuracy (%)", xlim=(0, 125))
-    ax.set(xticks=[0, 50, 100])
+    ax.set(title=f"{per_person} images per person", xlabel="accuracy (%)")
+    ax.set(xlim=(0, 125), xticks=[0, 50, 100])
 plt.show()
 
 # %% [markdown]
-# The whiskers are standard deviations over ten splits. They are larger than the gaps,
-# so we also compare the models split by split, with `fl.compare`.
+# The whiskers are standard deviations over ten splits. Some splits are harder than others
+# for every model, so `fl.compare` takes the hybrid's lead split by split. Its 95% interval
+# is widened to allow for the images that the splits have in common.
 
 # %%
-leads = pd.concat({name: fl.compare(table, "hybrid", name) for name in makers if name != "hybrid"})
+rivals = [name for name in makers if name != "hybrid"]
+leads = pd.concat({name: fl.compare(table, "hybrid", name) for name in rivals})
 lead = leads["difference"]
 assert 1.5 < lead["SRC", 2] < 3 and 0 < lead["SRC", 4] < 1.5
 assert lead.drop("SRC").abs().max() < 1 and lead["Extended SRC", 4] < 0
 assert (leads["low"] < 0).all() and (leads["high"] > 0).all()
 
 ax = fl.plots.bars(
-    [f"{name}, {per_person} images" for name, per_person in lead.index],
+    [f"over {name} ({per_person} images)" for name, per_person in lead.index],
     lead,
     leads["high"] - lead,
     title="No lead is larger than its uncertainty",
@@ -720,8 +733,8 @@ print(check_gap(lambda energy, U, V: energy - 2 * np.sum(U * V)))
 
 # %% [markdown]
 # **Exercise 2.** Take $\eta = 0$ and hold the particular atoms at the training faces `A`.
-# Find the largest $\lambda_2$ for which eq. 5 is still convex for every person. The
-# bracket in front of $t^2$ will help.
+# Compute the largest $\lambda_2$ for which eq. 5 is still convex for every person, and do
+# not round it. The bracket in front of $t^2$ will help.
 
 # %%
 largest_lambda2 = None
@@ -737,7 +750,7 @@ def check_lambda2(value):
 
     assert least_curvature(0.999 * value) > 0, "Too large: eq. 5 is not convex."
     assert least_curvature(1.001 * value) < 0, "Too small: you can go higher."
-    return f"Right: {value:.4f}."
+    return "Right."
 
 
 print(check_lambda2(largest_lambda2))
@@ -750,7 +763,7 @@ print(check_lambda2(np.linalg.eigvalsh(A.mT @ A).min() / (1 - 1 / K)))
 # %% [markdown]
 # **Exercise 3.** Raising λ1 emptied $C$. Hold `D`, `X` and `D_c` as we learned them, and
 # find the least $\lambda_1$ for which eq. 6 gives $C = 0$. Use the lasso's optimality
-# conditions, not a search.
+# conditions, not a search, and do not round the answer.
 
 # %%
 least_lambda1 = None
@@ -762,7 +775,7 @@ def check_lambda1(value):
     R = np.hstack(A - D @ X)
     assert not fl.lasso(D_c, R, 1.01 * value).any(), "Too small: C is not zero."
     assert fl.lasso(D_c, R, 0.99 * value).any(), "Too large: C is zero before that."
-    return f"Right: {value:.2f}."
+    return "Right."
 
 
 print(check_lambda1(least_lambda1))
