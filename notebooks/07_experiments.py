@@ -1,3 +1,18 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
 # %% [markdown]
 # # 7. Experiments
 #
@@ -9,7 +24,7 @@
 # its conclusions on other faces, ORL, and not checking its numbers.
 #
 # A *split* draws a few training faces of each person at random and keeps the rest as queries. Every
-# method gets the same splits. Set `REPEATS = 50` for the paper's protocol, and allow ten minutes;
+# method gets the same splits. Set `REPEATS = 50` for the paper's protocol, and allow a few minutes;
 # the [results page](../docs/results.md) has the 50-split tables ready.
 
 # %%
@@ -158,20 +173,25 @@ entries = methods | {"DDR-DL, svd start": fl.DDRDL(init="svd")}
 tuned = run({name: tune(m) for name, m in entries.items()} | {"SCDL": fl.SCDL()}, 2)
 
 # %%
-score, spread = accuracy(tuned).loc[2].sort_values(), accuracy(tuned, how="std").loc[2]
+score = accuracy(tuned).loc[2].sort_values(ascending=False)
+spread = accuracy(tuned, how="std").loc[2]
+assert score["DDR-DL, svd start"] > score["DDR-DL"] + 0.5
 assert score[list(methods)].max() > score["DDR-DL"] + 1
 fl.plots.bars(
     score.index,
-    score,
+    100 - score,
     spread[score.index],
     fmt=".1f",
     colors=[OURS if name.startswith("DDR-DL") else BASELINE for name in score.index],
     title="Tuning λ does not put DDR-DL first",
-    xlabel="accuracy at two images per person (%), ± sd over splits",
+    xlabel="queries misnamed at two images per person (%), ± sd over splits",
 )
 plt.show()
 
 # %% [markdown]
+# With its own $\lambda$, DDR-DL still trails. Started from the singular vectors it
+# moves up towards the leaders, but that is no longer the paper's recipe.
+#
 # ### Convergence
 #
 # The paper's Figure 1 plots the objective $J$ at $l = 300$, and calls it stable after about six
@@ -356,6 +376,11 @@ for ax in left, right:
     fl.plots.mark(ax, "the promised 5%", y=5)
 plt.show()
 
+# %%
+rho = {n: 1 - delta.var(axis=0, ddof=1).mean() / delta.var() for n, delta in ties.items()}
+for n in 2, 9:  # with many studies we can measure ρ, from E s² = σ²(1 − ρ)
+    print(f"{n} per person: ρ is assumed to be {1 - n / 10:.2f}, and is {rho[n]:.2f}.")
+
 # %% [markdown]
 # With 50 splits the plain test is wrong more often than not, and more splits make it worse. The
 # corrected test keeps its promise when half the faces train.
@@ -450,7 +475,7 @@ print(", ".join(f"{name} {count / 360**3:.0f}" for name, count in eigen.loc[360]
 
 fig, axes = fl.plots.panels("Learning costs time; LDA keeps the smallest model", 3, height=4.6)
 for ax, what in zip(axes, ["training (s)", "one query (s)", "stored"], strict=True):
-    lines(costs[what][list(methods)], ax=ax, xscale="log", yscale="log")
+    lines(costs[what][list(methods)], ax=ax, xscale="log", yscale="log", xticks=costs.index)
     ax.set(xlabel="training faces N", ylabel=what.replace("stored", "numbers stored"))
 plt.show()
 
@@ -611,7 +636,7 @@ conditions = {
     "It is best over all l | highest mean": by_dimension.mean().idxmax() == "DDR-DL",
     "It pulls ahead above l = 450 | needs over 450 faces": None,
     "LDA does well with 249 people | needs 249 people": None,
-    "It trains faster than LDA | less eigenproblem work": work["DDR-DL"] < work["LDA+CRC"],
+    "Training costs less than LDA | less eigenproblem work": work["DDR-DL"] < work["LDA+CRC"],
     "It is lighter than LDA+CRC | fewer numbers": memory["DDR-DL"] < memory["LDA+CRC"],
 }
 scdl_conditions = {
@@ -620,7 +645,7 @@ scdl_conditions = {
     "Robust PCA lifts off an occlusion | E misses under half": missed < 0.5,
     "E is the low-rank part | rank E below rank Γ": ranks[1] < ranks[0],
 }
-assert len(faces) < 450 and len(faces.people) < 249  # hence the two None
+assert len(faces) < 450 and len(faces.people) < 249  # so two claims are out of reach
 
 # %%
 words = {True: "holds", False: "fails", None: "not testable here"}
