@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, eye_array
 
 from ..solvers.atoms import update_atoms
 from ..solvers.gram import StoredGram
 from ..solvers.lasso import solve_lasso
 from ..solvers.linalg import span, squared
-from ..solvers.people import blocks, person_means
+from ..solvers.people import blocks
 from .base import ResidualClassifier
 
 
@@ -53,22 +53,24 @@ class FDDL(ResidualClassifier):
                 M[own, own] *= 2
             return M
 
-        D, X, counts = A, np.eye(len(people), order="F"), np.bincount(people)
-        means = person_means(X, people)
+        N, counts = len(people), np.bincount(people)
+        averaging = csc_array((1 / counts[people], (range(N), people)))
+        D, G, X = A, own_twice(A.T @ A), eye_array(N, format="csc")
         while True:
             # The Fisher term is 2‖X‖² less a convex function of the means. Its tangent bounds the
             # term from above, and leaves one lasso for all columns.
-            G, C = own_twice(D.T @ D), own_twice(A.T @ D).T
-            G.flat[:: len(G) + 1] += 2 * self.lambda2
-            C += self.lambda2 * (2 * means - X.mean(axis=1, keepdims=True))[:, people]
-            X = solve_lasso(StoredGram(G), C, self.lambda1, X)
+            G.flat[:: N + 1] += 2 * self.lambda2
+            C = own_twice(A.T @ D).T
+            C += self.lambda2 * (2 * (X @ averaging).toarray() - X.mean(axis=1)[:, None])[:, people]
+            X = csc_array(solve_lasso(StoredGram(G), C, self.lambda1, X.toarray()))
             del G, C  # at 7,000 faces, each is 400 MB
 
-            means, codes = person_means(X, people), csc_array(X)
-            E, F = A @ own_twice(X.copy()).T, own_twice(X @ X.T)
+            E, F = A @ csc_array(own_twice(X.toarray())).T, own_twice((X @ X.T).toarray())
             D = update_atoms(D, E, F)
-            fidelity = 2 * squared(A) + np.sum(D * (D @ F - 2 * E))
-            fisher = 2 * squared(X - means[:, people]) + squared(means @ counts) / len(people)
-            sparsity = np.abs(codes.data).sum()
+            G = D.T @ D
+            fidelity = 2 * squared(A) - 2 * np.sum(D * E) + np.einsum("ij,ij", G, F)
+            G, means = own_twice(G), (X @ averaging).toarray()
             del F
-            yield fidelity + self.lambda1 * sparsity + self.lambda2 * fisher, (D, codes)
+            within = squared(X.data) - squared(means * np.sqrt(counts))
+            fisher = 2 * within + squared(means @ counts) / N
+            yield fidelity + self.lambda1 * abs(X).sum() + self.lambda2 * fisher, (D, X)

@@ -18,7 +18,7 @@ LEAST_NOISE = 0.05  # among few people, a part may have no negative weight by ch
 class SharedVariation(RidgeResidualClassifier):
     """F is each person's mean, S is every face less its person's mean, and neither is rescaled.
 
-    With one atom a person, the least error goes with the greatest weight x_k, so x_k is the vote.
+    With one atom a person, a great weight x_k usually means a small error, so x_k is the vote.
     A negative weight counts as 0, and a person's error is 1 less their vote.
 
     Parameters
