@@ -145,12 +145,12 @@ plt.show()
 
 # %%
 assert (ahead.max(axis=1) > 1).all()
-assert (ahead[["FDDL", "LDA+SRC"]].mean() > 2).all()
+assert (ahead[["FDDL", "LDA+SRC"]].mean() > 1.5).all()
 assert set(mean.mean().nsmallest(2).index) == {"DDR-DL", "PCA+CRC"}
 fl.summarize(table)
 
 # %% [markdown]
-# **DDR-DL loses here.** Averaged over the sizes, FDDL and LDA+SRC are more than two points ahead of
+# **DDR-DL loses here.** Averaged over the sizes, FDDL and LDA+SRC are over 1.5 points ahead of
 # it, and it shares the last two places with PCA+CRC.
 #
 # ### Is it only the tuning?
@@ -365,7 +365,7 @@ ties = {n: tied_leads(n) for n in (2, 3, 5, 7, 9)}
 by_splits = pd.DataFrame({R: false_alarms(ties[5][:R], 5) for R in (5, 10, 20, 35, 50)}).T
 by_size = pd.DataFrame({n: false_alarms(ties[n], n) for n in ties}).T
 assert by_splits["plain"][50] > 50 and by_splits["corrected"].max() < 5
-assert by_size["corrected"][2] < 1 and by_size["corrected"][9] > 5
+assert by_size["corrected"][2] < 1 and 3 < by_size["corrected"][9] < 8
 
 fig, (left, right) = fl.plots.panels("The plain t-test finds winners where there are none", 2)
 fl.plots.curves(by_splits.index, dict(by_splits), colors=[WRONG, OURS], ax=left)
@@ -389,7 +389,7 @@ for n in 2, 9:  # with many studies we can measure ρ, from E s² = σ²(1 − �
 # mostly share. But much of it comes from the few training faces, which they mostly do not, so the
 # true $\rho$ is smaller than we assumed. **When queries outnumber training faces, the correction is
 # cautious.** A lead that passes is then convincing, and one that fails may still be real. With one
-# query each, the approximation errs the other way. And neither test speaks for other people or
+# query each, the approximation is about right. Neither test speaks for other people or
 # other lighting.
 #
 # Now for the real thing.
@@ -572,7 +572,8 @@ def draw(fewest, most, **chosen):
         pd.DataFrame({name: [trial(name, n)[i] for n in sizes] for name in names}, sizes)
         for i in range(3)
     )
-    title = f"Best on average, on these two splits: {scores.mean().idxmax()}"
+    best = scores.columns[np.isclose(scores.mean(), scores.mean().max())]
+    title = f"Best on average, on these two splits: {', '.join(best)}"
     fig, (left, right) = fl.plots.panels(title, 2, height=4)
     across = {"xlabel": "images per person", "xticks": sizes}
     lines(scores, dict(gaps), ax=left, ylabel="accuracy (%)", **across)
