@@ -71,12 +71,14 @@ plt.show()
 #
 # Our one tool is a Gaussian blur of width $\sigma$. Blurring down the columns of an image $I$ is a
 # product with a matrix $B$, whose rows are bell curves that sum to 1. Blurring both ways is
-# $B_{\text{down}} \, I \, B_{\text{across}}^\top$. With fewer bells than pixels, the same product
-# also shrinks the image. All lengths are in pixels of our 56 × 46 faces.
+# $B_{\text{down}} \, I \, B_{\text{across}}^\top$. Each row gives one number of the result, so with
+# fewer bells than pixels, the same product also shrinks the image. All lengths are in pixels of our
+# 56 × 46 faces.
 
 
 # %%
 def bells(pixels, count, sigma):
+    """B, of shape (count, pixels), with its bells evenly spaced."""
     centres = (np.arange(count)[:, None] + 0.5) * pixels / count - 0.5
     B = np.exp(-((np.arange(pixels) - centres) ** 2) / (2 * sigma**2))
     return B / B.sum(axis=1, keepdims=True)
@@ -93,11 +95,14 @@ def blur(images, sigma):
 # the skin reflects. We want $R$. Three steps get us near it.
 #
 # **Compress.** A logarithm turns the product into a sum, $\log L + \log R$. But it is infinite at
-# black, so we use a small power, which is much the same elsewhere: $I^p - 1 \approx p \log I$.
+# black, so we use a small power, which is much the same elsewhere:
+# $I^{0.1} = e^{0.1 \log I} \approx 1 + 0.1 \log I$.
 #
-# **Differentiate.** Light changes slowly across a face, and $R$ changes sharply at the eyes and
-# lips. So in the gradient $\nabla \log L + \nabla \log R$, the second term is the larger wherever
-# there is an edge. We keep the gradient as a complex number, which has a strength and an angle.
+# **Differentiate.** An image's gradient $\nabla$ is its pair of slopes at each pixel, across and
+# down. Light changes slowly across a face, and $R$ changes sharply at the eyes and lips. So in the
+# gradient $\nabla \log L + \nabla \log R$, the second term is the larger wherever there is an edge.
+# We keep the pair as one complex number, $\text{across} + i\,\text{down}$. Its absolute value is
+# the edge's strength, and its angle points to the brighter side.
 #
 # **Equalise.** Some parts of an image still have more contrast than others. We divide each gradient
 # by the average strength within `reach` of it. A floor under the divisor keeps the noise in a flat
@@ -106,7 +111,8 @@ def blur(images, sigma):
 
 # %%
 def compress(images, power=0.1):
-    return (images / images.max(axis=(1, 2), keepdims=True) + 1e-30) ** power - 1
+    brightest = images.max(axis=(1, 2), keepdims=True)
+    return (images / brightest + 1e-30) ** power - 1
 
 
 def gradient(grey):
@@ -160,16 +166,18 @@ plt.show()
 # its strength, with the distance taken round the dial. The two nearest maps share each edge, so
 # nothing jumps when it turns. And no map is negative, so nothing can cancel.
 #
-# Then we **pool**: we blur each map, and keep only 14 × 8 cells of it. The blur is `spread` cells
-# wide. A cell says "there is an edge like this near here". The cells are wider than they are tall,
-# because heads turn more than they nod. Last, a cube root lets faint edges be heard beside strong
-# ones.
+# Then we **pool**: we blur each map and shrink it to a grid of 14 × 8 **cells**. The blur's
+# $\sigma$ is `spread` cells. A cell says "there is an edge like this near here". The cells are
+# wider than they are tall, because heads turn more than they nod. Last, a cube root lets faint
+# edges be heard beside strong ones.
 
 
 # %%
 def by_direction(edges):
-    t, j = np.angle(edges)[:, None] * 16 / (2 * np.pi), np.arange(16)[:, None, None]
-    distance = np.abs((t - j + 8) % 16 - 8)
+    """From edges of shape (n, 56, 46) to maps of shape (n, 16, 56, 46)."""
+    t = np.angle(edges)[:, None] * 16 / (2 * np.pi)
+    j = np.arange(16)[:, None, None]
+    distance = np.abs((t - j + 8) % 16 - 8)  # the short way round the dial
     return np.abs(edges)[:, None] * np.maximum(0, 1 - distance)
 
 
@@ -197,9 +205,10 @@ plt.show()
 # %% [markdown]
 # ### Keep some detail
 #
-# Pooling also wipes out fine marks, which are useful when faces are well aligned. So we add a second
-# channel, the **texture**. A narrow blur minus a wider one leaves only what is finer than `detail`.
-# We equalise that, and squash its extremes with tanh.
+# Pooling also wipes out fine marks, which are useful when faces are well aligned. So we add a
+# second channel, the **texture**. A narrow blur minus a wider one leaves only what is finer than
+# `detail`. We equalise that, and squash its extremes with tanh. Here it is for the seven images
+# that opened the chapter.
 
 
 # %%
@@ -213,17 +222,20 @@ fl.plots.gallery(fine, signed=True, title="The texture barely notices the light"
 plt.show()
 
 # %% [markdown]
-# Now we join the two channels. Each is centred and scaled, and the texture gets half the weight. We
-# interleave them in 14 bands, so that the vector runs down the face: its first half describes the
-# upper half. That will be useful soon.
+# Now we join the two channels. Each is centred, and scaled to length 1 for the cells and ½ for the
+# texture. We list the top row of cells from all 16 maps, then the top four rows of texture, and so
+# on through 14 bands. So the vector runs down the face: its first half describes the upper half.
+# That will be useful soon.
 
 
 # %%
 def describe(images):
     grey, n = compress(images), len(images)
     cells = np.cbrt(pool(by_direction(equalise(gradient(grey)))))
-    channels = unit(cells.swapaxes(1, 2)), 0.5 * unit(texture(grey))
-    return np.dstack([part.reshape(n, 14, -1) for part in channels]).reshape(n, -1)
+    cells = cells.swapaxes(1, 2)  # (n, 14 bands, 16 maps, 8)
+    channels = unit(cells), 0.5 * unit(texture(grey))
+    bands = [channel.reshape(n, 14, -1) for channel in channels]
+    return np.concatenate(bands, axis=2).reshape(n, -1)
 
 
 vectors = describe(train.images)
@@ -246,7 +258,7 @@ print(f"{vectors.shape[1]} features, and they agree with fl.features.gradients")
 # \min_{x, s} \; \|y - Fx - Ss\|^2 + \lambda \big(\|x\|^2 + \|s\|^2\big).
 # $$
 #
-# With $D = [F, S]$, the gradient is zero at
+# With $D = [F, S]$ this is plain ridge, whose minimum is at
 #
 # $$
 # \begin{bmatrix} x \\ s \end{bmatrix} = (D^\top D + \lambda I)^{-1} D^\top y.
@@ -256,13 +268,14 @@ print(f"{vectors.shape[1]} features, and they agree with fl.features.gradients")
 
 
 # %%
-def columns(images, features=fl.features.gradients):
-    return unit(features(images)).T
+def columns(images):
+    return unit(fl.features.gradients(images)).T
 
 
 def atoms(A, owners):
-    F = np.column_stack([A[:, owners == k].mean(axis=1) for k in np.unique(owners)])
-    return F, A - F[:, np.unique(owners, return_inverse=True)[1]]
+    names, own_mean = np.unique(owners, return_inverse=True)
+    F = np.column_stack([A[:, owners == k].mean(axis=1) for k in names])
+    return F, A - F[:, own_mean]
 
 
 def reader(D, penalty=0.05, rows=None):
@@ -273,7 +286,7 @@ both = np.concatenate([train.images, train.images[:, :, ::-1]])
 F, S = atoms(columns(both).astype(float), np.tile(train.labels, 2))
 D, Y = np.hstack([F, S]), columns(test.images)
 code = reader(D) @ Y
-assert np.allclose(D.T @ (Y - D @ code), 0.05 * code)  # the gradient is zero
+assert np.allclose(D.T @ (Y - D @ code), 0.05 * code)  # ridge's condition for a minimum
 
 # %% [markdown]
 # ### The vote
@@ -290,14 +303,17 @@ assert np.allclose(D.T @ (Y - D @ code), 0.05 * code)  # the gradient is zero
 # least error should usually go with the greatest weight. That is no theorem, so we count.
 
 # %%
-x, R = code[:40], Y - S @ code[40:]
-e = np.sum(R**2, axis=0) - x * (2 * F.T @ R - x * np.sum(F**2, axis=0)[:, None])
+x, s = code[:40], code[40:]  # one column per query
+r = Y - S @ s
+bracket = 2 * F.T @ r - x * np.sum(F**2, axis=0)[:, None]
+e = np.sum(r**2, axis=0) - x * bracket
 assert np.mean(e.argmin(axis=0) == x.argmax(axis=0)) > 0.95
 print("The two rules name the same person for over 95% of the queries")
 
 # %% [markdown]
 # So we let $x_k$ be person $k$'s **vote**. We never need $s$, and keep only the first $K$ rows of
-# the reader. Naming a face has become one product with a $K \times d$ matrix.
+# the reader. Naming a face has become one product with a $K \times d$ matrix, for $K$ people and
+# $d$ features.
 #
 # ### The halves
 #
@@ -305,14 +321,15 @@ print("The two rules name the same person for over 95% of the queries")
 # from other people's means. But a scarf spoils only half of the vector. So we code three **parts**
 # separately: the whole, the upper half and the lower half.
 #
-# Which should we believe? A face cannot contain less than nothing of someone, so a negative weight
-# is pure noise. That gives us a measure of each part's noise without knowing the answer. As usual
-# when measurements are merged, we trust each in inverse proportion to its squared noise. For part
-# $p$ with weights $x^p$,
+# Which should we believe? A face cannot contain less than nothing of someone, so we treat negative
+# weights as noise. That gives us a measure of each part's noise without knowing the answer. As
+# usual when measurements are merged, we trust each in inverse proportion to its squared noise. The
+# vote is then an average of the positive weights: a root mean square, weighted by the trust. For
+# part $p$ with weights $x^{(p)}$,
 #
 # $$
-# t_p = \frac{1}{\|\min(x^p, 0)\|^2 + 0.05^2}, \qquad
-# \text{vote}_k = \sqrt{\frac{\sum_p t_p \max(x^p_k, 0)^2}{\sum_p t_p}}.
+# \tau_p = \frac{1}{\|\min(x^{(p)}, 0)\|^2 + 0.05^2}, \qquad
+# \text{vote}_k = \sqrt{\frac{\sum_p \tau_p \max(x^{(p)}_k, 0)^2}{\sum_p \tau_p}}.
 # $$
 #
 # The small constant stops a part from getting infinite trust by luck. This rule is a heuristic, and
@@ -323,13 +340,14 @@ print("The two rules name the same person for over 95% of the queries")
 def weights(F, S, Y, penalty=0.05, halves=True):
     """The weights x of each part, in the shape (parts, people, queries)."""
     D, middle = np.hstack([F, S]), len(F) // 2
-    parts = [slice(None), slice(middle), slice(middle, None)][: 3 if halves else 1]
+    whole, upper, lower = slice(None), slice(middle), slice(middle, None)
+    parts = [whole, upper, lower] if halves else [whole]
     return np.array([reader(D[p], penalty, F.shape[1]) @ Y[p] for p in parts])
 
 
 def trust(x):
-    t = 1 / (np.sum(np.minimum(x, 0) ** 2, axis=1, keepdims=True) + 0.05**2)
-    return t / t.sum(axis=0)
+    tau = 1 / (np.sum(np.minimum(x, 0) ** 2, axis=1, keepdims=True) + 0.05**2)
+    return tau / tau.sum(axis=0)  # as shares of the total
 
 
 def vote(x):
@@ -338,8 +356,8 @@ def vote(x):
 
 # %%
 x = weights(F, S, columns(fl.occlude(test.images, "scarf")))
-right = people[x.argmax(axis=1)] == test.labels
-saved = np.flatnonzero(~right[0] & (people[vote(x).argmax(axis=0)] == test.labels))[0]
+by_whole, by_vote = people[x[0].argmax(axis=0)], people[vote(x).argmax(axis=0)]
+saved = np.flatnonzero((by_whole != test.labels) & (by_vote == test.labels))[0]
 assert np.mean(trust(x).argmax(axis=0) == 1) > 0.95
 
 title = "Under a scarf, the upper half has the least noise and gets the most trust"
@@ -353,7 +371,8 @@ plt.show()
 # %% [markdown]
 # We picked a query that the whole face gets wrong and the vote gets right. That completes the
 # recogniser. The library calls the model `SharedVariation`, and `FaceRecognizer` adds the features
-# and the mirrors.
+# and the mirrors. It reports $1 - \text{vote}_k$ as the error, so that the least error wins, as in
+# every other model.
 
 # %%
 votes = vote(weights(F, S, Y))
@@ -422,6 +441,7 @@ PERCENT = {"fmt": ".0f", "xlabel": "accuracy (%, ± sd)", "xlim": (0, 105)}
 
 @cache
 def chosen(seed):
+    """Which of the 400 images this split trains on."""
     return np.isin(faces.names, faces.split(2, seed)[0].names)
 
 
@@ -434,13 +454,17 @@ def tuned(name_them, grid=(0.002, 0.01, 0.05, 0.25, 1, 5)):
         return 100 * np.mean(names == faces.labels[~chosen(seed)], axis=1)
 
     best = np.argmax([scores(100, p) + scores(101, p) for p in grid], axis=0)
-    return np.array([np.diag([scores(s, grid[b]) for b in best]) for s in range(5)])
+    picks = [(task, grid[b]) for task, b in enumerate(best)]  # a penalty per task
+    return np.array([[scores(s, p)[task] for task, p in picks] for s in range(5)])
 
 
+# %%
 def ours(views, known, penalty, mirror=True, shared=True, halves=False):
-    A = np.vstack([views[0][known], views[3][known]][: 1 + mirror]).T
-    F, S = atoms(A, np.tile(faces.labels[known], 1 + mirror))
-    Y = np.vstack([view[~known] for view in views[:3]]).T
+    """Train on the `known` images and name the rest, given the features of VIEWS."""
+    clean, shaded, covered, mirrored = views
+    taught = [clean[known], mirrored[known]] if mirror else [clean[known]]
+    F, S = atoms(np.vstack(taught).T, np.tile(faces.labels[known], len(taught)))
+    Y = np.vstack([clean[~known], shaded[~known], covered[~known]]).T
     x = weights(F, S if shared else S[:, :0], Y, np.float32(penalty), halves)
     return people[vote(x).argmax(axis=0)].reshape(3, -1)
 
@@ -458,7 +482,7 @@ def show(results, title):
 #
 # First we hold the model still, with mirrors and deviations but no halves, and add the steps one
 # after another. Tuned SRC on pixels, without mirrors, is there for comparison. (In the code,
-# `view` reads each complex gradient as two real numbers.)
+# `.view` reads each complex gradient as two real numbers.)
 
 
 # %%
@@ -475,16 +499,18 @@ def stages(images):
 
 def src_on_pixels(known, penalty):
     model = fl.SRC(penalty).fit(faces.vectors[known], faces.labels[known])
-    return [model.predict(fl.features.pixels(view[~known])) for view in VIEWS[:3]]
+    return [model.predict(fl.features.pixels(task[~known])) for task in TASKS.values()]
 
 
-staged = [stages(view) for view in VIEWS]
+staged = [stages(images) for images in VIEWS]
 results = {"SRC on pixels": tuned(src_on_pixels, (0.003, 0.015, 0.06, 0.25))}
-results |= {k: tuned(partial(ours, [view[k] for view in staged])) for k in staged[0]}
+for step in staged[0]:
+    results[step] = tuned(partial(ours, [found[step] for found in staged]))
 steps = show(results, "The gradient and the pooling do nearly all the work")
 plt.show()
 
 # %%
+# The claims below. Tasks: 0 is clean, 1 moving light, 2 covered.
 gain = dict(zip(list(results)[1:], np.diff(steps, axis=0), strict=True))
 assert gain["+ gradient"][1] > 18 and gain["+ gradient"][0] < -12
 assert abs(steps[3, 0] - steps[3, 1]) < 2 and gain["+ directions, pool"].min() > 17
@@ -494,20 +520,21 @@ assert gain["+ texture"][2] > 3 and 3 < steps[-1, 0] - steps[-1, 1] < 7
 assert np.all(steps[-1] - steps[0] > [10, 45, 18])
 
 # %% [markdown]
-# - **The gradient removes the light, at a price.** Lit queries now do as well as clean ones. But the
-#   clean ones have lost over 12 points, since thin edges forgive no movement.
-# - **Pooling by direction is the great gain**, over 17 points on every task. The lit queries end a
-#   few points behind again: on flat skin, the slope of the light has a direction too.
-# - **The other four steps do little here** for clean or lit faces. Under a disguise the texture
-#   helps, and compression hurts when nothing follows it. A step's worth depends on its neighbours and
-#   on the faces, and these were chosen with harsher light in mind as well.
+# - **The gradient removes the light, at a price.** Shaded queries now do as well as clean ones. But
+#   the clean ones have lost over 12 points, since thin edges forgive no movement.
+# - **Pooling by direction is the great gain**, over 17 points on every task. The shaded queries end
+#   a few points behind again, perhaps because on flat skin the slope of the light has a direction
+#   too.
+# - **The other four steps do little here** for clean or shaded faces. Under a disguise the texture
+#   helps, and compression hurts when nothing follows it. A step's worth depends on its neighbours
+#   and on the faces, and the default keeps these four with harsher light in mind.
 #
 # ### What the model adds
 #
 # Now we hold the features still, and build up the model from the means alone.
 
 # %%
-on_features = partial(ours, [view["+ texture"] for view in staged])
+on_features = partial(ours, [found["+ texture"] for found in staged])
 builds = {
     "means alone": tuned(partial(on_features, mirror=False, shared=False)),
     "+ deviations": tuned(partial(on_features, mirror=False)),
@@ -525,10 +552,10 @@ assert halves[2] > 14 and np.abs(halves[:2]).max() < 1.5 and 93 < built[-1, 0] <
 assert np.all(built[0] > steps[0] + 5)
 
 # %% [markdown]
-# The deviations, which are all the dictionary that we have, add about two points. The mirrors add
-# about as much, but they hurt on covered faces, as they did in chapter 6. The halves more than repair
-# that, and change little elsewhere. Yet look at the top row. With these features, one mean per person
-# already beats tuned SRC on pixels at every task.
+# The deviations add about two points. The mirrors add about as much, but they hurt on covered
+# faces, as they did in chapter 6. The halves more than repair that, and change little elsewhere.
+# Yet look at the top row. With these features, one mean per person already beats tuned SRC on
+# pixels at every task.
 #
 # ### The earlier models, on features
 #
@@ -602,10 +629,11 @@ print("On our five clean splits, these beat the pixels, but not the gradients")
 # **On ordinary photos, a pretrained network does better than anything in this book.** These figures
 # were measured outside this notebook, in a throwaway trial of dlib's ResNet with each person's mean
 # embedding. It scored 99.7% on ORL from two images per person, against our 94% or so, and won
-# wherever ordinary photos differed in pose. It has seen how heads turn, and our two images cannot teach us that. It lost under
-# the harsh light of Yale B, with 77.6% from two images and 79.1% from four, and it took 94 ms an
-# image. So try a network first for everyday photos. This chapter's recogniser suits aligned faces in
-# hard light, and cases where you want no outside training data and every step open to view.
+# wherever ordinary photos differed in pose. It has seen how heads turn, and our two images cannot
+# teach us that. It lost under the harsh light of Yale B, with 77.6% from two images and 79.1% from
+# four, and it took 94 ms an image. So try a network first for everyday photos. This chapter's
+# recogniser suits aligned faces in hard light, and cases where you want no outside training data
+# and every step open to view.
 #
 # ## Exercises
 #
@@ -623,8 +651,8 @@ def check(answer, is_right):
 
 # %% [markdown]
 # **Exercise 1. Mirrors for free.** Given the pooled cells of some faces, of shape (n, 16, 14, 8),
-# return those of their mirror images by reordering alone. Where does an edge at the angle $\theta$
-# point in the mirror?
+# return those of their mirror images by reordering alone. Map $j$ holds the angle $2\pi j / 16$,
+# where 0 points right and $\pi / 2$ down. Where does it point in the mirror?
 
 
 # %%
@@ -655,8 +683,10 @@ check(mirror_cells(cells_of(lit)), is_mirrored)
 # %% [markdown]
 # **Exercise 2. A step that we did not need.** It is common to *whiten* features: to shrink the
 # directions in which one person's images vary. Our model does this already. Minimise the objective
-# over $s$ alone, and show that what remains is $(y - Fx)^\top W (y - Fx) + \lambda \|x\|^2$. Return
-# $WM$ for a given matrix $M$, without forming the $d \times d$ matrix $W$.
+# over $s$ alone, and show that what remains is $(y - Fx)^\top W (y - Fx) + \lambda \|x\|^2$. (Hint:
+# it is ridge again, with the query $y - Fx$ and the atoms $S$.) What does $W$ do to a direction in
+# which faces deviate a lot? Return $WM$ for any matrix $M$ of $d$ rows, without forming the
+# $d \times d$ matrix $W$.
 
 
 # %%
@@ -684,9 +714,10 @@ def whiten(M, S, penalty):
 check(whiten(F, S, 0.05), gives_same_weights)
 
 # %% [markdown]
-# **Exercise 3. An idea that we dropped.** If mirrors help, why not shifted copies too? Return the
-# images, then the same moved two pixels to the left, then two to the right. Use `np.roll`. The check
-# trains on all three, and compares with the default on every task. Guess first: where will it help?
+# **Exercise 3. An idea that we dropped.** If mirrors help, why not shifted copies too? Return one
+# array of shape (3n, 56, 46): the images, then the same moved two pixels to the left, then two to
+# the right. Use `np.roll`. The check trains on all three, and compares with the default on every
+# task. Why is the gain so small?
 
 
 # %%
@@ -695,6 +726,8 @@ def with_shifts(images):
 
 
 def is_shifted(answer):
+    if np.shape(answer) != (3 * len(train), 56, 46):
+        return False
     same, left, right = np.split(answer, 3)
     inner = train.images[:, :, 2:-2]
     moved = [same[:, :, 2:-2], left[:, :, :-4], right[:, :, 4:]]
