@@ -415,10 +415,11 @@ plt.show()
 # $N^2$, once their Gram matrix is known. Let there be $T$ iterations of learning, $\tau$ steps in a
 # lasso, and $l \le N < d$.
 #
-# Every projection starts by finding the span of the faces from $A^\top A$, for $dN^2 + N^3$. PCA is
-# then done, and LDA needs one more eigenproblem. In each iteration, DDR-DL solves one for $P$;
-# DR-SRC does too, and codes $N$ faces. FDDL codes $N$ faces and moves $N$ atoms among all $d$
-# pixels. MFL-SRC does that for each person apart, which costs $K (d n^2 + \tau n^3)$.
+# All but MFL-SRC start by finding the span of the faces from $A^\top A$, for $dN^2 + N^3$, and then
+# work in $N$ coordinates. PCA is already done, and LDA needs one more eigenproblem. In each
+# iteration, DDR-DL solves one for $P$; DR-SRC does too, and codes $N$ faces. FDDL codes $N$ faces
+# and moves $N$ atoms. MFL-SRC does that for each person apart and in pixels, which costs
+# $K (d n^2 + \tau n^3)$.
 #
 # A query is projected ($dl$), compared with the atoms ($lN$) and coded. Ridge codes with one stored
 # inverse, $l \times l$.
@@ -429,7 +430,7 @@ plt.show()
 # | PCA+CRC, LDA+CRC | $dN^2 + N^3$ | $dl + lN + l^2$ | $dl + lN + l^2$ |
 # | MFL-SRC | $TN(dn + \tau n^2)$ | $dN + \tau N^2$ | $dN$ |
 # | DR-SRC | $dN^2 + T \tau N^3$ | $dl + lN + \tau N^2$ | $dl + lN$ |
-# | FDDL | $T(dN^2 + \tau N^3)$ | $dN + \tau N^2$ | $dN$ |
+# | FDDL | $dN^2 + T \tau N^3$ | $dN + \tau N^2$ | $dN$ |
 # | DDR-DL | $dN^2 + TN^3$ | $dl + lN + l^2$ | $dl + lN + l^2$ |
 #
 # To check, we enrol more and more people. Clocks differ, so besides timing each fit we count two
