@@ -22,10 +22,11 @@
 #
 # ## The result in ten lines
 #
-# The ORL set holds ten images of each of 40 people. We learn from two per person, and
-# name the other eight, the **queries**. The rivals are two standard methods, SRC and
-# CRC, on plain pixels. Each has a weight λ, so we first find the best rival on separate
-# random splits of the images.
+# The ORL set holds ten images of each of 40 people. A **split** picks two per person at
+# random to learn from, and leaves the other eight to be named: the **queries**. Our
+# rivals are two standard methods from chapter 1, sparse and collaborative representation
+# (SRC and CRC), on plain pixels. Each has a setting λ. To be fair to them, we first try
+# five values on separate splits, and keep the best rival.
 
 # %%
 import facelib as fl
@@ -60,6 +61,7 @@ def contest(per_person):
 
 
 def show(train, queries, theirs, ours, title):
+    """The queries, above a training image of the person whom each method named."""
     named = [*theirs, *ours]
     return fl.plots.gallery(
         [*queries.images, *(train.images[train.labels == k][0] for k in named)],
@@ -82,13 +84,16 @@ show(train, test[shown], theirs[shown], ours[shown], title)
 plt.show()
 
 # %% [markdown]
-# The top row is a sample of the queries that SRC gets wrong. Below each is the person
-# whom each method chose. Both write the query as a weighted sum of stored faces, a
-# **dictionary**, and ask whose faces did the work. They differ in what the dictionary
-# holds, and in how a face is turned into numbers.
+# The top row holds only queries that SRC gets wrong, so the picture flatters us; its
+# title counts them all. Below each query is the person whom each method chose.
+#
+# Both methods write the query as a weighted sum of stored faces, a **dictionary**, and
+# ask whose faces did the work. They differ in what the dictionary holds, and in how a
+# face is turned into numbers.
 #
 # ORL is a gentle test, and we developed the recogniser with it in view. Measure on your
-# own faces before you rely on these figures.
+# own faces before you rely on these figures. On everyday photos, a pretrained network
+# does better still, as chapter 8 reports.
 #
 # ## How to use the notebooks
 #
@@ -96,8 +101,9 @@ plt.show()
 # its sliders: run the cells in JupyterLab to get the real ones. The `assert` lines are
 # our claims, checked on every run. Solutions are folded; click one to open it.
 #
-# Our copies of the two papers that we follow are incomplete. **Reconstructed** marks a
-# step that the text does not give, and **Fixed** one that fails as written.
+# Chapters 2 to 7 follow two papers, listed under Sources, and our copies of both are
+# incomplete. **Reconstructed** marks a step that the text does not give, and **Fixed**
+# one that fails as written.
 #
 # ## The chapters
 #
@@ -114,12 +120,13 @@ plt.show()
 # | [8. Better features](08_better_features.ipynb) | What matters more than the dictionary? |
 # | [9. Your own faces](09_your_own_faces.ipynb) | How do I run this on my photos? |
 #
-# For the shortest way to the result above, read chapters 1, 3 and 8.
+# For the shortest way to the result above, read chapters 1, 3 and 8. To try your own
+# photos at once, go to chapter 9.
 #
 # ## Notation
 #
 # An image becomes a **column**: its rows of pixels laid end to end, and scaled to unit
-# length.
+# length. The table is for looking back at; each idea is explained when we first need it.
 #
 # | symbol | meaning |
 # |---|---|
@@ -128,17 +135,17 @@ plt.show()
 # | $y$; $Y$ | a query; many queries, as columns |
 # | $D$ | a dictionary, whose columns are **atoms** |
 # | $F$; $S$ | identity atoms, each one person's own; shared atoms, open to all |
-# | $x$; $s$ | a query's weights, or **code**, on $F$; on $S$ |
-# | $e_k$ | the **error** that person $k$ leaves; the least wins |
-# | $\lambda$ (`penalty`) | the price of a query's weights |
-# | $J$; $\lambda_1$, $\lambda_2$ | an objective to minimise; weights in it during training |
+# | $x$; $s$ | a query's **code**: its weights on the atoms of $F$; on those of $S$ |
+# | $e_k$ | the **error** when person $k$ explains the query; the least wins |
+# | $\lambda$ (`penalty`) | how heavily a large code is penalised |
+# | $J$; $\lambda_1$, $\lambda_2$ | what training minimises; the weights of its terms |
 # | $\lVert M\rVert^2$; $\lVert M\rVert_1$ | the sum of the entries' squares; of their absolute values |
 #
 # Chapters 2 to 5 also keep their papers' symbols, so a letter may change its job: there
 # $d$ can be one atom, $i$ a person, and $S_t$ or $S_W$ a scatter matrix.
 #
 # **Formulas use columns, but models use rows**, as scikit-learn does. So a fitted
-# model's `dictionary_` is $F^\top$. A set of faces offers each form:
+# model's `dictionary_` is $F^\top$. A set of faces offers all three forms:
 
 # %%
 print("images, for FaceRecognizer:", train.images.shape)
@@ -148,12 +155,13 @@ print("columns, for formulas:     ", train.columns.shape)
 # %% [markdown]
 # ## Try it
 #
-# Run the cell to get the slider. Each move fits both methods again, with λ as above,
-# and shows the same eight hard queries.
+# Run the cell to get the slider. Each move fits both methods again on one split, with λ
+# as above. We watch eight of SRC's mistakes, chosen from the images that remain queries
+# even when seven per person go to training.
 
 # %%
 always_queries = faces.split(7, seed=0)[1].names
-watched = test.names[missed][np.isin(test.names[missed], always_queries)][::3][:8]
+watched = [name for name in test.names[missed] if name in always_queries][::3][:8]
 
 
 def draw(per_person):
@@ -188,7 +196,7 @@ def check(answer, is_right):
 
 # %% [markdown]
 # **Exercise 1. From images to columns.** Turn images of shape $(N, h, w)$ into the
-# matrix $A$.
+# matrix $A$: one column of unit length for each image.
 
 
 # %%

@@ -30,13 +30,15 @@
 #     Bruno/  IMG_0412.HEIC  IMG_0413.HEIC  IMG_0977.HEIC
 # ```
 #
-# Then set `FOLDER` below, and run the chapter. It needs three people with three photos each.
-# With so few it will name faces, but warn you that it cannot tell who is a stranger: that
-# takes about fifteen. Please read the note on consent, near the end, before you collect any.
+# Then set `FOLDER` below, and run the chapter. It needs three people with three photos
+# each. With so few it will name faces, but it will also call many of them unknown, and
+# warn you of that. The warnings stop at thirteen people. Please read the note on consent,
+# near the end, before you collect any photos.
 #
 # While `FOLDER` is `None`, we write ORL into a temporary folder under made-up names, and
-# use that. Our remarks on the results are about those faces, and so are the asserts
-# under `if DEMO`.
+# use that. Our remarks and the figures' titles are about those faces, and so are the
+# asserts under `if DEMO`. On everyday photos, where heads turn and tilt, expect less: a
+# pretrained network ([chapter 8](08_better_features.ipynb)) does better there.
 
 # %%
 FOLDER = None  # for example "~/photos", or r"C:\Users\me\photos"
@@ -90,11 +92,13 @@ assert len(faces.people) >= 3, "We need three people with three images each."
 # %% [markdown]
 # To **enrol** someone is to put their faces in the training set. We enrol two images
 # each of three quarters of the people, the **friends**. The rest play **strangers**.
+# `predict` would give us only a name for each query. `identify` gives the same name, and
+# also a `score`, and whether that is high enough to call the face `known`.
 
 # %%
-gallery, test = faces.split(per_person=2, seed=0)
+pairs, test = faces.split(per_person=2, seed=0)  # pairs: two images of everybody
 outsiders = faces.people[2::4]
-train = gallery[~np.isin(gallery.labels, outsiders)]
+train = pairs[~np.isin(pairs.labels, outsiders)]
 friend = ~np.isin(test.labels, outsiders)
 who_it_is = np.where(friend, test.labels, "stranger")
 
@@ -103,24 +107,30 @@ answers = recognizer.identify(test.images)
 right = answers["name"].to_numpy() == test.labels
 known, score = answers["known"].to_numpy(), answers["score"].to_numpy()
 
+print(f"Friends' queries rightly named: {right[friend].sum()} of {friend.sum()}")
+print(f"  and also known: {(right & known).sum()}")
+print(f"Strangers' queries taken as known: {known[~friend].sum()} of {(~friend).sum()}")
+
 
 # %%
 def portraits_of(people):
-    return [gallery.images[gallery.labels == person][0] for person in people]
+    return [pairs.images[pairs.labels == person][0] for person in people]
 
 
 def sample(mask, count):
-    """Up to `count` of the queries where `mask` is true, from high score to low."""
+    """Up to `count` queries where `mask` is true, spread from high score to low."""
     rows = [q for q in np.argsort(-score) if mask[q]]
     return [run[len(run) // 2] for run in np.array_split(rows, count) if len(run)]
 
 
+# %%
 shown = sample(friend, 5) + sample(~friend, 3)
 names, sure = answers["name"][shown], known[shown]
 chosen = np.array(portraits_of(names))
-verdicts = np.where(known, right, ~friend)
+or_blank = np.where(sure[:, None, None], chosen, 0.85)
+verdicts = np.where(known, right, ~friend)  # "unknown" is right for a stranger
 fl.plots.gallery(
-    [*test.images[shown], *chosen, *np.where(sure[:, None, None], chosen, 0.85)],
+    [*test.images[shown], *chosen, *or_blank],
     row_labels=["query", "predict", "identify"],
     captions=[*who_it_is[shown], *names, *np.where(sure, names, "unknown")],
     correct=[None] * len(shown) + [*right[shown], *verdicts[shown]],
@@ -130,8 +140,7 @@ plt.show()
 
 # %% [markdown]
 # `predict` chooses the likeliest friend, so it is wrong about every stranger. `identify`
-# gives the same name, and also says whether to believe it. The price is that it sometimes
-# refuses a friend.
+# turns most strangers away, and the price is that it sometimes refuses a friend.
 #
 # New photos arrive as files. `load_images` takes a file, a list or a folder, and prepares
 # each image `like` the enrolled ones. Here are the same queries, read afresh.
@@ -180,11 +189,11 @@ plt.show()
 #
 # ### Enrolling someone new
 #
-# Sets of faces add, so we join the newcomers on and fit again. Yours would come from
-# `fl.load_faces("newcomers", size=train.size)`. Ours are the strangers.
+# Sets of faces add, so we join the newcomers on and fit again. Ours are the strangers.
+# For yours, the simplest way is to add their folder to the others, and load it all again.
 
 # %%
-newcomers = gallery[np.isin(gallery.labels, outsiders)]
+newcomers = pairs[np.isin(pairs.labels, outsiders)]
 everyone = train + newcomers
 larger = fl.FaceRecognizer().fit(everyone.images, everyone.labels)
 
@@ -201,10 +210,10 @@ print(f"Their queries, now known and rightly named: {greeted.sum()} of {len(gree
 # %%
 wrong = sample(after["name"] != test.labels, 8)
 truth, taken = test.labels[wrong], after["name"][wrong]
-own = [gallery.images[gallery.labels == person] for person in truth]
 if len(wrong):
+    own = np.array([pairs.images[pairs.labels == person] for person in truth])
     fl.plots.gallery(
-        [*test.images[wrong], *portraits_of(taken), *np.concatenate(np.stack(own, 1))],
+        [*test.images[wrong], *portraits_of(taken), *own[:, 0], *own[:, 1]],
         row_labels=["query", "taken for", "enrolled", "enrolled"],
         captions=[*truth, *taken, *truth, *truth],
         correct=np.repeat([None, False, None, None], len(wrong)),
@@ -231,7 +240,8 @@ if DEMO:
 # features, of the enrolled faces and their mirror images. $F$ holds each person's mean,
 # and $S$ every face's deviation from its person's mean. We code a query by ridge over
 # $D = [F, S]$, and the weight on person $k$'s mean is their **vote** $v_k$. The whole face
-# and its two halves each vote, and a part with many negative weights is trusted less.
+# and its two halves each vote, and a part with large negative weights is trusted less.
+# The next cell is that chapter's code in brief.
 
 # %%
 penalty = recognizer.model_.penalty
@@ -263,7 +273,7 @@ def votes(F, S, Y):
 # \text{score} = \frac{\max_k v_k}{\|v\|}.
 # $$
 #
-# This is 1 if one person takes it all, and $1/\sqrt K$ if all $K$ tie.
+# This is 1 if one person takes it all, and $1/\sqrt K$ if all $K$ people tie.
 
 
 # %%
@@ -288,22 +298,25 @@ assert np.allclose(scores(V), score, atol=1e-4)
 left_out = []
 for k in range(len(people)):
     faces_of_k = A[:, owner == k][:, :2]  # their mirror images would score the same
-    left_out.extend(scores(votes(np.delete(F, k, 1), S[:, owner != k], faces_of_k)))
+    other_F, other_S = np.delete(F, k, axis=1), S[:, owner != k]
+    left_out.extend(scores(votes(other_F, other_S, faces_of_k)))
 
 left_out = np.sort(left_out)
 assert np.allclose(left_out, recognizer.stranger_scores_, atol=1e-4)
 print(f"Our {len(left_out)} left-out scores agree with facelib's.")
 
 # %% [markdown]
-# That took a new fit for every person, and facelib needs only one. Let $B$ be the atoms
-# to leave out and $R$ the rest, and let $M = (D^\top D + \lambda I)^{-1}$. In the identity
-# $(D^\top D + \lambda I)M = I$, the block with rows $R$ and columns $B$ is zero:
+# That took a new fit for every person, and facelib needs only one. Split the columns of
+# $D$ into $D_B$, the atoms to leave out, and $D_R$, the rest. Split the rows and columns of
+# $M = (D^\top D + \lambda I)^{-1}$ in the same way, so that $M_{RB}$ has the rows $R$ and
+# the columns $B$. Now multiply out that block of $(D^\top D + \lambda I)M = I$. It lies off
+# the diagonal, so it is zero:
 #
 # $$
 # (D_R^\top D_R + \lambda I)\,M_{RB} + D_R^\top D_B\,M_{BB} = 0.
 # $$
 #
-# Rearranged, this reads
+# Multiply by the inverse of the bracket on the left, and by $M_{BB}^{-1}$ on the right:
 #
 # $$
 # (D_R^\top D_R + \lambda I)^{-1} D_R^\top D_B = -M_{RB}\,M_{BB}^{-1}.
@@ -316,9 +329,11 @@ print(f"Our {len(left_out)} left-out scores agree with facelib's.")
 # %%
 D = np.hstack([F, S])
 M = np.linalg.inv(D.T @ D + penalty * np.eye(D.shape[1]))
-B = np.r_[np.arange(len(people)), owner] == 0  # the first person's atoms
-codes = -M[~B][:, B] @ np.linalg.inv(M[B][:, B])
-assert np.allclose(codes[:, :1] + codes[:, 1:], ridge(D[:, ~B], A[:, owner == 0]))
+atom_owner = np.concatenate([np.arange(len(people)), owner])
+B = atom_owner == 0  # the first person's mean, and then their deviations
+R = ~B
+codes = -M[R][:, B] @ np.linalg.inv(M[B][:, B])
+assert np.allclose(codes[:, :1] + codes[:, 1:], ridge(D[:, R], A[:, owner == 0]))
 
 # %% [markdown]
 # ### The threshold
@@ -333,8 +348,8 @@ assert np.allclose(codes[:, :1] + codes[:, 1:], ridge(D[:, ~B], A[:, owner == 0]
 #
 # To accept at most a share $\alpha$ of strangers (`stranger_rate`, by default 0.05), we
 # take $m = \lfloor \alpha (n + 1) \rfloor$, and use that score as the **threshold**. We
-# assumed nothing about the shape of the scores' distribution. If $m = 0$, no score is high
-# enough, and facelib has to guess at a threshold above them all.
+# assumed nothing about the shape of the scores' distribution. If $m = 0$, we have too few
+# scores for so small an α, and facelib has to guess at a threshold above them all.
 
 
 # %%
@@ -347,14 +362,16 @@ for rate in (0.05, 0.1, 0.25, 0.5):
     m = int(rate * (len(left_out) + 1))
     assert m == 0 or np.isclose(left_out[-m], threshold(recognizer, rate), atol=1e-4)
 
+# %%
 groups = {"friends": score[friend], "strangers": score[~friend]}
-ax = fl.plots.histograms(
-    groups | {"friends, left out": left_out},
-    colors=[RIGHT, WRONG, BASELINE],
-    title="A friend who is left out scores like a stranger",
-    xlabel="score",
-)
-fl.plots.mark(ax, "threshold", x=recognizer.threshold_)
+title = "A friend who is left out scores like a stranger"
+fig, (above, below) = fl.plots.panels(title, rows=2, height=5)
+fl.plots.histograms(groups, colors=[RIGHT, WRONG], title="queries", ax=above)
+title = "training faces, each with its person left out"
+fl.plots.histograms(left_out, 15, colors=[BASELINE], title=title, ax=below)
+for ax in above, below:
+    ax.set(xlabel="score", xlim=(min(score.min(), left_out[0]) - 0.02, 1.02))
+    fl.plots.mark(ax, "threshold", x=recognizer.threshold_)
 plt.show()
 
 # %% [markdown]
@@ -374,12 +391,12 @@ def draw(query, rate):
         f"{np.mean(score[friend] <= limit):.0%} of friends refused"
     )
     fig, (left, end) = fl.plots.panels(title, 2)
-    best_two = answers.loc[q, ["name", "runner_up"]]
-    verdict = f"known, as {best_two['name']}" if score[q] > limit else "unknown"
+    first, second = answers.loc[q, ["name", "runner_up"]]
+    verdict = f"known, as {first}" if score[q] > limit else "unknown"
     fl.plots.gallery(
-        [test.images[q], *portraits_of(best_two)],
-        captions=[who_it_is[q], *best_two],
-        title=f"query, name, runner-up: {verdict}",
+        [test.images[q], *portraits_of([first, second])],
+        captions=[f"query: {who_it_is[q]}", f"1st: {first}", f"2nd: {second}"],
+        title=f"verdict: {verdict}",
         ax=left,
     )
     fl.plots.histograms(groups, colors=[RIGHT, WRONG], xlabel="score", ax=end)
@@ -395,7 +412,8 @@ fl.Explorer(
 )
 
 # %% [markdown]
-# - Move the query down to the threshold. Can you tell the friends from the strangers there?
+# - Move the query down past the threshold. Friends and strangers are mixed there. Would you
+#   have done better, from the pictures alone?
 # - Lower α to 0.01, and then raise it to 0.5. How many friends does strictness cost?
 #
 # ## How well does it do?
@@ -413,9 +431,9 @@ models = {"FaceRecognizer": fl.FaceRecognizer(), best: rivals[best]}
 fl.summarize(fl.evaluate(models, faces, per_person=2, repeats=10, n_jobs=1))
 
 # %% [markdown]
-# Now the threshold. Our argument was not quite exact: one person's two scores are related,
-# and each was found with one competitor fewer than a real stranger meets. So we measure.
-# Each trial enrols $K$ people at random, and lets the others be strangers.
+# Now the threshold. Our argument was not quite exact: one person's two left-out scores are
+# related, and each was found with one competitor fewer than a real stranger meets. So we
+# measure. Each trial enrols $K$ people at random, and lets the others be strangers.
 
 # %%
 RATES = [0.02, 0.05, 0.1, 0.2, 0.4]
@@ -431,10 +449,12 @@ def trial(K, seed):
     inside = np.isin(queries.labels, chosen)
     for rate in RATES:
         passes = found > threshold(model, rate)
-        yield K, rate, 100 * passes[~inside].mean(), 100 * (~passes[inside]).mean()
+        accepted, refused = passes[~inside].mean(), 1 - passes[inside].mean()
+        yield K, rate, 100 * accepted, 100 * refused
 
 
-sizes = [K for K in (2, 3, 5, 10, 20) if len(people) > K] + [len(people)]
+# %%
+sizes = [K for K in (2, 3, 10, 20) if len(people) > K] + [len(people)]
 rows = [row for K in sizes for seed in range(10) for row in trial(K, seed)]
 outcomes = ["strangers accepted", "friends refused"]
 trials = pd.DataFrame(rows, columns=["K", "rate", *outcomes]).groupby(["K", "rate"])
@@ -443,8 +463,8 @@ mean, sd = trials.mean(), trials.std()
 # %%
 title = "Keeping strangers out costs friends, most of all when few are enrolled"
 fig, axes = fl.plots.panels(title, 2)
-for ax, level, at in zip(axes, ["K", "rate"], [len(people), 0.05], strict=True):
-    means, sds = mean.xs(at, level=level), sd.xs(at, level=level)
+for ax, fixed, value in zip(axes, ["K", "rate"], [len(people), 0.05], strict=True):
+    means, sds = mean.xs(value, level=fixed), sd.xs(value, level=fixed)
     fl.plots.curves(means.index, dict(means), dict(sds), colors=[WRONG, RIGHT], ax=ax)
     ax.set(ylabel="per cent (± sd)", ylim=(0, 102))
 axes[0].plot(RATES, 100 * np.array(RATES), "k:", label="promised")
@@ -463,9 +483,10 @@ if DEMO:
     assert refused.loc[2, 0.05] > 99 and refused.loc[3, 0.05] > 50
 
 # %% [markdown]
-# On the left, the strangers accepted follow the promise closely, but only on average. The band
-# shows how far one set of friends can stray from it. At the default α, about one friend's query
-# in seven is refused, and a looser α wins most of those back.
+# On the left, the strangers accepted follow the promise closely, but only on average. The
+# band shows how far one set of friends can stray from it, as ours did under the sliders. At
+# the default α, about one friend's query in seven is refused. A looser α wins most of those
+# back.
 #
 # ### Very few people
 #
@@ -476,19 +497,23 @@ if DEMO:
 #
 # `identify` warns you when it has fewer than ten people, or too few faces for your α. If you know
 # that no stranger will turn up, use `predict`, which needs no threshold. Otherwise enrol more
-# people, photographed in the same way.
+# people, photographed in the same way, or accept more strangers, as with
+# `fl.FaceRecognizer(stranger_rate=0.2)`.
 #
 # ## Keeping the model
 #
-# A fitted recogniser can be pickled. Keep the enrolled faces with it: `load_images` needs
-# them for `like`, and you will need them to enrol anyone else.
+# So far we have held photos back, to test on. For real use, enrol everything that was
+# loaded. Then pickle the recogniser together with its faces, which `load_images` needs for
+# `like`. The last two lines read it back and name a photo, as you would on another day.
 
 # %%
-file = scratch / "recognizer.pickle"  # choose a lasting place for your own
-file.write_bytes(pickle.dumps((larger, everyone)))
+final = fl.FaceRecognizer().fit(loaded.images, loaded.labels)
+file = scratch / "recognizer.pickle"  # temporary: choose a lasting place for your own
+file.write_bytes(pickle.dumps((final, loaded)))
 
+photo = folder / loaded.names[0]  # this one is enrolled; put a new photo's path here
 restored, its_faces = pickle.loads(file.read_bytes())
-assert np.allclose(restored.identify(test.images)["score"], after["score"], atol=1e-4)
+restored.identify(fl.load_images(photo, like=its_faces))[["name", "known"]]
 
 # %% [markdown]
 # Loading a pickle can run any code, so open only your own. After upgrading facelib, fit
@@ -613,8 +638,7 @@ def people_needed(odds, per_person):
 
 def is_fewest(_):
     cases = [(20, 2), (21, 2), (100, 3), (1000, 2), (1000, 1)]
-    gaps = [(people_needed(odds, n) * n + 1, odds, n) for odds, n in cases]
-    return all(count - n < odds <= count for count, odds, n in gaps)
+    return [people_needed(*case) for case in cases] == [10, 10, 33, 500, 999]
 
 
 check(people_needed(1000, 2), is_fewest)
@@ -630,10 +654,10 @@ def people_needed(odds, per_person):
 check(people_needed(1000, 2), is_fewest)
 
 # %% [markdown]
-# **Exercise 3. When a mistake has a price.** Suppose that accepting a stranger costs `price`
-# times as much as refusing a friend. Given the scores of some friends and some strangers,
-# return the one among them that, as a threshold, makes the total cost least. A face is
-# accepted if its score is *above* the threshold.
+# **Exercise 3. When a mistake has a price.** Each query of a friend that we refuse costs 1,
+# and each of a stranger that we accept costs `price`. A query is accepted if its score is
+# *above* the threshold. Given both sets of scores, try each score as the threshold, and
+# return the one with the least total cost.
 
 
 # %%
@@ -642,8 +666,9 @@ def cheapest(friends, strangers, price):
 
 
 def is_cheapest(_):
-    friends, strangers = np.array([0.3, 0.6, 0.7, 0.9]), np.array([0.2, 0.4, 0.5, 0.8])
-    return [cheapest(friends, strangers, p) for p in (0.1, 1, 10)] == [0.2, 0.5, 0.8]
+    friends = np.array([0.3, 0.6, 0.7, 0.72, 0.74, 0.76, 0.9, 0.92, 0.94, 0.96])
+    strangers = np.array([0.2, 0.4, 0.5, 0.8])
+    return [cheapest(friends, strangers, p) for p in (0.1, 3, 10)] == [0.2, 0.5, 0.8]
 
 
 check(cheapest(score[friend], score[~friend], 10), is_cheapest)
