@@ -63,7 +63,7 @@ def _load_folder(
     label: Callable[[Path], Any] | None,
 ) -> Faces:
     files = list_images(folder)
-    labels: list[Any] = infer_labels(files) if label is None else [label(file) for file in files]
+    labels: list[Any] = infer_labels(files, folder) if label is None else list(map(label, files))
     if None in labels:
         raise ValueError(f"label= returned None for {files[labels.index(None)]}")
     crop, shapes = survey(files, detect)

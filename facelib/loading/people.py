@@ -15,16 +15,30 @@ NOBODY = re.compile(
     r"|p\d{7}|\d{3}(apple|canon|nikon|andro|msdcf)",
     re.I,
 )
+COLLECTION = re.compile(
+    r"(face|data|dataset|archive|camera|dcim|download|export)s?([\W\d_].*)?", re.I
+)
 LAST_FIELD = re.compile(r"(.+?)(?:[\s_.-]*(\(\d+\))|[\s_.-]+([^\s_.-]+))?$")
 
 
-def infer_labels(files: list[Path]) -> list[str]:
+def infer_labels(files: list[Path], folder: Path) -> list[str]:
     """The person in each file, or an error if the names can be read in more than one way."""
     root = commonpath([file.parent for file in files])  # looks through wrapper folders
     paths = [Path(composed(str(file.relative_to(root)))) for file in files]
     if any(len(path.parts) > 1 for path in paths):
         return _from_folders(paths)
-    return _from_file_names([EXTENSION.sub("", path.name) for path in paths])
+    stems = [EXTENSION.sub("", path.name) for path in paths]
+    if Path(root) != folder and _shots_of(name := composed(Path(root).name), stems):
+        return [name] * len(files)  # one newcomer, in a folder of their own
+    return _from_file_names(stems)
+
+
+def _shots_of(name: str, stems: list[str]) -> bool:
+    """Whether `name` could be a person, and the files name nobody else."""
+    if any(kind.fullmatch(name) for kind in (NOBODY, SPLIT, COLLECTION)):
+        return False
+    own = re.compile(rf"\d+|{re.escape(name)}[\W\d_]*", re.I)
+    return all(own.fullmatch(stem) or NOBODY.fullmatch(stem) for stem in stems)
 
 
 def _from_folders(paths: list[Path]) -> list[str]:

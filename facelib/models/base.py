@@ -123,7 +123,6 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator):
         """For each block of queries: their unit columns, their codes and their errors (K, q)."""
         rows = check_rows(self, X)
         coder = self._coder(len(rows))
-        cross = self.dictionary_ @ self.shared_atoms_.T if len(rows) > len(self._owners) else None
         for first in range(0, len(rows), BLOCK):
             queries = as_columns(rows[first : first + BLOCK])
             Y = self._from_faces(queries)
@@ -134,7 +133,7 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator):
             R, pull = Y, C[: len(x)]
             if len(s):
                 R = Y - (s.T @ self.shared_atoms_).T
-                pull = self.dictionary_ @ R if cross is None else pull - cross @ s
+                pull = self.dictionary_ @ R
             errors = np.vecdot(R.T, R.T) + self._per_person(x * (self._own_gram @ x - 2 * pull))
             yield queries, codes, self._weigh(np.maximum(errors, 0), x)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..solvers.people import batches, stack, unstack
+from ..solvers.people import batches, stack
 from .base import ResidualClassifier
 from .hybrid_fisher import hybrid_iterations
 
@@ -34,9 +34,6 @@ class MetafaceSRC(ResidualClassifier):
         D = [np.linalg.svd(stack(A, b), full_matrices=False)[0][..., :most] for b in groups]
         # This is the hybrid dictionary with no shared atoms and no Fisher term.
         D, *_ = self._alternate(hybrid_iterations(A, groups, D, A[:, :0], self.lambda1, 0))
-        owners = np.repeat(np.arange(len(self.classes_)), np.minimum(np.bincount(people), most))
-        places = [
-            np.searchsorted(owners, people[b[:, :most]]) + np.arange(b[:, :most].shape[1])
-            for b in groups
-        ]
-        self._set_atoms(unstack(D, places), owners)
+        owners = np.concatenate([people[batch[:, :most]].ravel() for batch in groups])
+        atoms = np.hstack([D_k for stacked in D for D_k in stacked])
+        self._set_atoms(atoms[:, np.argsort(owners, kind="stable")], np.sort(owners))

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .gram import Gram, Resolvent, cheapest_gram
-from .linalg import finite_matrix
 from .pivoting import pivot
 from .threads import cores, map_on_cores
 
@@ -22,19 +21,23 @@ def lasso(D: ArrayLike, Y: ArrayLike, penalty: float) -> np.ndarray:
 
     D is (d, n), one atom per column. Y is (d, q), or (d,) for one query; X is then (n, q) or (n,).
     """
-    atoms, queries = finite_matrix(D, "D"), finite_matrix(Y, "Y")
-    if len(atoms) != len(queries):
+    atoms, queries = np.asarray(D, dtype=float), np.asarray(Y, dtype=float)
+    if atoms.ndim != 2 or queries.ndim not in (1, 2) or len(atoms) != len(queries):
         raise ValueError(
-            f"atoms have {len(atoms)} rows but queries have {len(queries)}; "
-            "both D and Y hold their samples as columns"
+            f"D of shape {atoms.shape} does not match Y of shape {queries.shape}: both must hold "
+            "one sample per column, as faces.columns does"
         )
     if not 0 <= penalty < np.inf:
         raise ValueError(f"penalty must be a finite number from 0 up, not {penalty!r}")
+    with np.errstate(invalid="ignore"):
+        C = (np.atleast_2d(queries.T) @ atoms).T
+    if not np.isfinite(C).all():  # far quicker than searching D and Y
+        culprit = "Y" if np.isfinite(atoms).all() else "D"
+        raise ValueError(f"{culprit} holds NaN or infinity; repair or drop those columns")
     if penalty == 0:
-        X = np.linalg.lstsq(atoms, queries)[0]
-    else:
-        X = solve_lasso(cheapest_gram(atoms, queries.shape[1]), (queries.T @ atoms).T, penalty)
-    return X[:, 0] if np.ndim(Y) == 1 else X
+        return np.linalg.lstsq(atoms, queries)[0]
+    X = solve_lasso(cheapest_gram(atoms, C.shape[1]), C, penalty)
+    return X[:, 0] if queries.ndim == 1 else X
 
 
 def solve_lasso(
@@ -63,7 +66,7 @@ def solve_lasso(
     def solve(queries: np.ndarray) -> None:
         c = C.T[queries]
         if guessing:
-            x = _admm(resolvent, c / rho, threshold / rho, gram.width)
+            x = strongest / rho * _admm(resolvent, c / strongest, sparseness**2, gram.width)
         else:
             x = np.zeros_like(c) if start is None else start.T[queries]
         X[queries] = pivot(gram, c, threshold, x, queries, barred)
@@ -74,7 +77,7 @@ def solve_lasso(
 
 
 def _admm(resolvent: Resolvent, C: np.ndarray, threshold: float, width: int) -> np.ndarray:
-    """Rough codes (q, n), by over-relaxed ADMM on a problem scaled so that ρ = 1."""
+    """Rough codes (q, n), by over-relaxed ADMM on a problem scaled so that ρ and C are about 1."""
     q, n = C.shape
     X, rows, used = np.empty_like(C), np.arange(q), np.zeros(C.shape, dtype=bool)
     ridge, limit = resolvent(C.astype(np.float32)), np.float32(threshold)

@@ -1,26 +1,12 @@
 """Small pieces of linear algebra that several models share."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 
 def unit_columns(M: np.ndarray) -> np.ndarray:
     """Scale the columns of M (..., d, n) to unit length; a zero column stays zero."""
     lengths = np.sqrt(np.einsum("...ij,...ij->...j", M, M))[..., None, :]
     return M / np.where(lengths > 0, lengths, 1)
-
-
-def finite_matrix(M: ArrayLike, name: str) -> np.ndarray:
-    """M as a matrix of floats, a vector being one column; refuse anything else."""
-    matrix = np.asarray(M, dtype=float)
-    if matrix.ndim not in (1, 2):
-        raise ValueError(
-            f"{name} must hold one sample per column, but its shape is {matrix.shape}; "
-            "for images, use faces.columns"
-        )
-    if not np.isfinite(matrix).all():
-        raise ValueError(f"{name} holds NaN or infinity; repair or drop those columns")
-    return matrix[:, None] if matrix.ndim == 1 else matrix
 
 
 def squared(M: np.ndarray) -> float:

@@ -31,14 +31,14 @@ def pivot(
     """
     codes, rows = np.empty_like(C), np.arange(len(C))
     signs, careful = np.sign(X), np.zeros(len(C), dtype=bool)
-    limit = threshold + 1e-9 * np.abs(C).max(axis=1, keepdims=True)
+    limit = threshold + 1e-10 * np.abs(C).max(axis=1, keepdims=True)
     for round_ in range(MAX_ROUNDS):
         support, size = signs != 0, np.vecdot(X, signs)
         target = _solve_on_supports(gram, C - threshold * signs, support, queries)
         signed = target * signs
         wrong = signed < 0
         unsettled = wrong.any(axis=1)
-        careful |= (signed.min(axis=1) < -size) & (size > 0) | (round_ >= BOLD_ROUNDS)
+        careful |= (signed.min(axis=1) < -2 * size) & (size > 0) | (round_ >= BOLD_ROUNDS)
         held = np.flatnonzero(careful & unsettled)
         if len(held):
             target[held], wrong[held] = _first_crossing(X[held], target[held], wrong[held])
@@ -97,7 +97,7 @@ def _solve_on_supports(
         blocks = gram.blocks(atoms, queries[rows])
         blocks *= real[:, None, :]
         diagonal = np.einsum("qii->qi", blocks)
-        diagonal += 1e-11 * diagonal + (diagonal == 0)  # solvable even with duplicate atoms
+        diagonal += 1e-12 * diagonal + (diagonal == 0)  # solvable even with duplicate atoms
         solution = np.linalg.solve(blocks, B[rows[:, None], atoms, None])
         X[rows.repeat(sizes[rows]), atoms[real]] = solution[real, 0]
     return X

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from .linalg import finite_matrix
 from .threads import map_on_cores
 
 GAP = 9e-4  # the objective is certified to be this close to the optimum, as a share of itself
@@ -23,7 +22,9 @@ def robust_pca(M: ArrayLike, weight: float | None = None) -> tuple[np.ndarray, n
     shape = np.shape(M)
     if len(shape) not in (2, 3) or 0 in shape:
         raise ValueError(f"M must be a matrix or a stack of them, but its shape is {shape}")
-    matrices = finite_matrix(np.reshape(M, (-1, shape[-1])), "M").reshape(-1, *shape[-2:])
+    matrices = np.asarray(M, dtype=float).reshape(-1, *shape[-2:])
+    if not np.isfinite(matrices).all():
+        raise ValueError("M holds NaN or infinity; repair or drop those columns")
     r = max(shape[-2:]) ** -0.5 if weight is None else weight
     if not 0 < r < np.inf:
         raise ValueError(f"weight must be a finite number above 0, not {weight!r}")

@@ -104,3 +104,16 @@ def test_rows_of_queries_follow_list_images(write, orl):
     np.testing.assert_array_equal(load_images(folder, like=orl), orl.images[:3])
     np.testing.assert_array_equal(load_images(files[::-1], like=orl), orl.images[2::-1])
     np.testing.assert_array_equal(load_images(str(files[1]), like=orl), orl.images[1:2])
+
+
+@pytest.mark.parametrize(
+    "files", [["IMG_1.jpg", "IMG_2.jpg"], ["1.jpg"], ["ada.jpg", "Ada (2).jpg"]]
+)
+def test_a_single_newcomer_is_named_by_their_folder(write, files):
+    assert load_faces(write(*(f"Ada/{file}" for file in files))).people.tolist() == ["Ada"]
+
+
+@pytest.mark.parametrize("wrapper", ["photos", "faces", "DCIM", "2026-05-01"])
+def test_a_wrapper_folder_is_no_newcomer(write, wrapper):
+    with pytest.raises(ValueError, match="cannot tell who is who"):
+        load_faces(write(f"{wrapper}/IMG_1.jpg", f"{wrapper}/IMG_2.jpg"))

@@ -19,10 +19,9 @@ def per_person(model, measure):
     return np.transpose([measure(model.atom_labels_ == person) for person in model.classes_])
 
 
-@pytest.mark.parametrize("queries", [2, 56])
 @pytest.mark.parametrize("kind", [fl.SRC, fl.SCDL])
-def test_lasso_errors(kind, queries, split):
-    train, test = split[0], split[1][:queries]
+def test_lasso_errors(kind, split):
+    train, test = split
     model = kind().fit(train.vectors, train.labels)
     F, S, Y = model.dictionary_.T, model.shared_atoms_.T, test.columns
     x, s = np.split(fl.lasso(np.c_[F, S], Y, model.penalty), [24])

@@ -65,7 +65,7 @@ def test_every_query_is_optimal_alone_and_in_a_batch(problems, name, penalty):
     seed=st.integers(0, 10**6),
     shape=st.tuples(st.integers(1, 25), st.integers(1, 60)),
     likeness=st.sampled_from([0, 3, 30]),
-    scale=st.sampled_from([1e-6, 1, 255, 1e6]),
+    scale=st.sampled_from([1e-40, 1e-6, 1, 255, 1e40]),
     share=st.sampled_from([0.001, 0.03, 0.5, 3]),
 )
 def test_random_problems_at_any_scale(seed, shape, likeness, scale, share):
@@ -126,7 +126,7 @@ def test_warns_when_it_stops_short(small, monkeypatch):
 @pytest.mark.parametrize(
     ("D", "Y", "penalty", "message"),
     [
-        (np.ones((4, 2)), np.ones((3, 2)), 0.1, "4 rows but queries have 3"),
+        (np.ones((4, 2)), np.ones((3, 2)), 0.1, "does not match"),
         (np.ones((4, 2)), np.full(4, np.nan), 0.1, "Y holds NaN"),
         (np.full((4, 2), np.inf), np.ones(4), 0.1, "D holds NaN or infinity"),
         (np.ones((4, 2, 2)), np.ones(4), 0.1, "faces.columns"),
