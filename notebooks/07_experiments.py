@@ -105,16 +105,16 @@ plt.show()
 # $S_w$ singular, and the paper does not say what it did about that. The small $\varepsilon$ is our
 # choice, so our LDA may be stronger than the paper's.
 #
-# **MFL-SRC** replaces each person's faces by learned *metafaces* $D_k$, then runs SRC over them
-# all. No person's dictionary knows of the others:
+# **MFL-SRC** replaces each person's faces by learned atoms $D_k$, the *metafaces*, with codes
+# $X_k$. Then it runs SRC over them all. No person's dictionary knows of the others:
 #
 # $$
 # \min_{D_k, X_k} \|A_k - D_k X_k\|^2 + \lambda_1 \|X_k\|_1.
 # $$
 #
 # **DR-SRC** keeps the faces as atoms and learns the projection, without labels. After projecting,
-# each face $a_i$ should be a sparse sum of the others, $A_{-i}$, and little of $A$ should be lost.
-# It alternates a lasso with an eigenproblem:
+# each face $a_i$ should be a sum of the others, $A_{-i}$, with a sparse code $\beta_i$, and little
+# of $A$ should be lost. It alternates a lasso with an eigenproblem:
 #
 # $$
 # \min_{PP^\top = I,\, \beta} \sum_i \left( \|P a_i - P A_{-i} \beta_i\|^2
@@ -123,7 +123,8 @@ plt.show()
 #
 # **FDDL** learns all the atoms together. Write $X_k^j$ for the part of person $k$'s codes that uses
 # person $j$'s atoms. Your own atoms should rebuild you, other people's should stay quiet, and the
-# Fisher term of [chapter 4](04_hybrid_fisher_dictionary.ipynb) draws your codes together:
+# Fisher term of [chapter 4](04_hybrid_fisher_dictionary.ipynb) draws your codes together.
+# Its $S_W(X)$ and $S_B(X)$ are the scatter of the codes within and between people:
 #
 # $$
 # \begin{aligned}
@@ -163,6 +164,7 @@ fl.summarize(table)
 
 # %%
 def tune(model, grid=(0.001, 0.01, 0.03, 0.1, 0.3, 3)):
+    """The model with its best λ. A pipeline calls that `<step>__penalty`."""
     key = next(name for name in model.get_params() if name.endswith("penalty"))
     tries = {penalty: clone(model).set_params(**{key: penalty}) for penalty in grid}
     scores = accuracy(run(tries, 2, repeats=3, seed=100)).mean()
@@ -204,6 +206,7 @@ J = fl.DDRDL(300, tol=0).fit(nine.vectors, nine.labels).objective_
 stops = run({count: fl.DDRDL(max_iter=count, tol=0) for count in (1, 3, 6, 15)}, 4)
 by_stop, sd = accuracy(stops).loc[4], accuracy(stops, how="std").loc[4]
 assert (np.diff(J) < 0).all() and J[5] - J[-1] < 0.001 * abs(J[-1])
+assert 0.2 < (J[5] - J[-1]) / (J[0] - J[-1]) < 0.35
 assert np.ptp(by_stop) < 1.5
 
 fig, (left, right) = fl.plots.panels("J keeps creeping down, and accuracy barely moves", 2)
@@ -214,9 +217,9 @@ right.set(xlabel="iterations", ylabel="accuracy (%), ± sd")
 plt.show()
 
 # %% [markdown]
-# Read the left axis: after the sixth iteration, $J$ moves by less than a thousandth of itself. The
-# right panel is less flattering than it looks. If one iteration does nearly as well as fifteen, the
-# start did most of the work.
+# Read the left axis: after the sixth iteration, $J$ moves by less than a thousandth of itself.
+# That is an easy test, for it is still about a quarter of the whole fall that we plot. And if one
+# iteration names faces nearly as well as fifteen, the start did most of the work.
 #
 # ### Dimension
 #
@@ -247,12 +250,15 @@ fl.summarize(sweep.assign(per_person=sweep["l"])).rename_axis(columns="dimension
 train, test = faces.split(4)
 A = train.columns
 full = fl.DDRDL(550).fit(train.vectors, train.labels)
-Q, _ = np.linalg.qr(np.hstack([A, np.random.default_rng(0).normal(size=(len(A), 390))]))
+noise = np.random.default_rng(0).normal(size=(len(A), 390))
+Q, _ = np.linalg.qr(np.hstack([A, noise]))  # the first 160 columns span A
 extra = Q[:, 160:].T  # 390 directions orthogonal to A
 P = np.vstack([full.components_, extra])
 D = np.vstack([full.dictionary_.T, np.zeros((len(extra), 160))])
 assert full.n_components_ == 160 and np.allclose(P @ P.T, np.eye(550))
 
+# Chapter 2's rule: a ridge code, then each person's error, plus ω times the squared
+# distance from their mean code.
 Y = P @ test.columns
 alpha = np.linalg.solve(D.T @ D + full.penalty * np.eye(160), D.T @ Y)
 e = [
@@ -271,8 +277,9 @@ print("550 dimensions name every query as 160 do.")
 #
 # Some splits are hard for everyone, so we compare two methods split by split. Let $\delta_r$ be the
 # first one's lead on split $r$ of $R$, with mean $\bar\delta$ and sample variance $s^2$. The plain
-# paired t-test takes the variance of $\bar\delta$ to be $s^2 / R$. Enough splits then make any lead
-# significant.
+# paired t-test takes the variance of $\bar\delta$ to be $s^2 / R$, and divides $\bar\delta$ by the
+# root of that to get $t$. Its *p-value* is the chance that a true tie gives a $t$ so far from zero.
+# Below 5% we call the lead *significant*, and enough splits make any lead so.
 #
 # That is right if we care about these 400 photographs alone. But we want to know about *new*
 # photographs, and every split reuses the old ones. If a few of them happen to suit one method, they
@@ -288,8 +295,9 @@ print("550 dimensions name every query as 160 do.")
 # = \sigma^2 \left( \rho + \frac{1 - \rho}{R} \right).
 # $$
 #
-# The sample variance misses the luck that all splits share. From
-# $(R-1) s^2 = \sum_r \delta_r^2 - R \bar\delta^2$ we get
+# The sample variance misses the luck that all splits share. Take expectations in
+# $(R-1) s^2 = \sum_r \delta_r^2 - R \bar\delta^2$. Each square gives a variance plus the squared
+# true lead, and the latter cancels:
 #
 # $$
 # \mathrm{E}\, s^2 = \frac{R}{R-1} \left( \sigma^2 - \operatorname{Var} \bar\delta \right)
@@ -300,18 +308,22 @@ print("550 dimensions name every query as 160 do.")
 #
 # One data set cannot tell us $\rho$, so Nadeau and Bengio approximate it. Suppose that the lead on
 # a query depends on that photograph alone, with variance $v$. With $N$ training faces and $M$
-# queries, $\sigma^2 = v / M$. Two splits share $M^2 / (N + M)$ queries on average, and each adds
-# $v / M^2$ to their covariance. Hence $\rho = M / (N + M)$, and $\rho / (1 - \rho) = M / N$:
+# queries, $\sigma^2 = v / M$. A photograph is a query in both of two splits with chance
+# $M^2 / (N + M)^2$, so they share $M^2 / (N + M)$ queries on average. Each adds $v / M^2$ to their
+# covariance. Dividing by $\sigma^2$ gives $\rho = M / (N + M)$, so $\rho / (1 - \rho) = M / N$:
 #
 # $$
 # t = \frac{\bar\delta}{\sqrt{\left( \frac{1}{R} + \frac{M}{N} \right) s^2}},
 # \qquad \text{with } R - 1 \text{ degrees of freedom.}
 # $$
+#
+# The 95% interval is $\bar\delta$ plus or minus a *reach*: that denominator, times the 97.5% point
+# of Student's t distribution. The lead is significant when the interval leaves out zero.
 
 
 # %%
 def resampled_test(delta, overlap):
-    """Mean lead, reach of its 95% interval, and p. The overlap is M/N; 0 is the plain test."""
+    """Mean lead, reach and p-value. The overlap is M/N, or 0 for the plain test."""
     R, lead = len(delta), delta.mean(axis=0)
     error = np.sqrt((1 / R + overlap) * delta.var(axis=0, ddof=1))
     return lead, stats.t.ppf(0.975, R - 1) * error, 2 * stats.t.sf(abs(lead) / error, R - 1)
@@ -343,12 +355,14 @@ def tied_leads(n, studies=500, R=50):
     """(R, studies) the leads of one of two equally good methods, at n images per person."""
     rng = np.random.default_rng(0)
     people = 1.5 * rng.normal(size=(10, 1, 4))
+    # Axes: camera, study, person, photograph, coordinate.
     photos = people + rng.normal(size=(2, studies, 10, 10, 4))
     person, leads = np.arange(10)[:, None], []
     for _ in range(R):
-        drawn = photos[:, :, person, rng.random((10, 10)).argsort()]
+        drawn = photos[:, :, person, rng.random((10, 10)).argsort()]  # shuffled
         means = drawn[..., :n, :].mean(axis=3)
         queries = drawn[..., n:, :].reshape(2, studies, -1, 4)
+        # The nearest mean m to a query y has the largest y·m − ‖m‖²/2.
         closeness = queries @ means.mT - (means**2).sum(axis=-1)[:, :, None] / 2
         right = closeness.argmax(axis=-1) == person.repeat(10 - n)
         leads.append(right[0].mean(axis=-1) - right[1].mean(axis=-1))
@@ -382,7 +396,7 @@ for n in 2, 9:  # with many studies we can measure ρ, from E s² = σ²(1 − �
     print(f"{n} per person: ρ is assumed to be {1 - n / 10:.2f}, and is {rho[n]:.2f}.")
 
 # %% [markdown]
-# With 50 splits the plain test is wrong more often than not, and more splits make it worse. The
+# With 50 splits the plain test finds a winner in most ties, and more splits make it worse. The
 # corrected test keeps its promise when half the faces train.
 #
 # At two per person it hardly ever fires. We blamed all the luck on the queries, which two splits
@@ -412,7 +426,7 @@ plt.show()
 # The paper's Table 5 compares time and space. **Reconstructed.** It is lost too, so we derive our
 # own. Three facts are enough. Multiplying an $a \times b$ by a $b \times c$ matrix costs $abc$. An
 # $N \times N$ eigenproblem costs about $N^3$. One lasso step for one query over $N$ atoms costs
-# $N^2$, once their Gram matrix is known. Let there be $T$ iterations of learning, $\tau$ steps in a
+# $N^2$, once their Gram matrix $D^\top D$ is known. Let there be $T$ iterations of learning, $\tau$ steps in a
 # lasso, and $l \le N < d$.
 #
 # All but MFL-SRC start by finding the span of the faces from $A^\top A$, for $dN^2 + N^3$, and then
@@ -451,6 +465,7 @@ def measure(name, train):
     model.predict(tenth.vectors)
     query = (time.process_time() - fitted) / len(tenth)
     N, d = train.vectors.shape
+    # l, from a pipeline's first step or the model itself; 0 if it works in pixels.
     dim = getattr(model[0] if "+" in name else model, "n_components_", 0)
     ridge = name.endswith(("CRC", "DDR-DL"))
     return {
@@ -483,7 +498,8 @@ plt.show()
 # %% [markdown]
 # On these axes a cost of $N^a$ is a line of slope $a$. The table allows training a slope of 1 for
 # MFL-SRC and of 2 to 3 for the rest. Expect the clock to show less at such small sizes, where
-# reading the pixels and Python's own overhead still count.
+# reading the pixels and Python's own overhead still count. The table also drops constant factors,
+# so it tells how each cost grows, and not which method is quickest.
 #
 # ## Your method, your faces
 #
@@ -510,28 +526,21 @@ print(fl.summarize(joined).loc[["DDR-DL", "mine"], [2, 4, 7]].to_latex())
 # That is ready for a paper that loads `booktabs`, and `fl.compare(joined, "mine", "DDR-DL")` gives
 # the intervals to go with it.
 #
-# **AR and Multi-PIE.** With your own copy, change one path. For AR the paper takes 100 people and
-# their 14 undisguised shots. In the cropped set, with names like `m-001-01.pgm`, those are 1 to 7
-# and 14 to 20.
+# **AR and Multi-PIE.** The paper draws random splits from AR's 100 people and their 14 undisguised
+# shots. With your own copy of the cropped set, change the path:
 #
 # ```python
-# faces = fl.load_faces("path/to/AR")
-# shots = np.array([int(name[-6:-4]) for name in faces.names])
-# faces = faces[np.isin(shots, [*range(1, 8), *range(14, 21)])]
-#
+# ar = fl.load_faces("path/to/AR")
+# shot = np.array([int(name[-6:-4]) for name in ar.names])  # m-001-14.pgm is shot 14
+# faces = ar[(shot <= 7) | ((shot >= 14) & (shot <= 20))]
 # table = fl.evaluate(fl.paper_methods(550), faces, per_person=range(2, 8), repeats=50)
 # fl.summarize(table)
 # ```
 #
-# For Multi-PIE it takes the 249 people of the first visit. Put their frontal images in one folder.
-# Each name starts with the person's number, so the first three lines become
-#
-# ```python
-# faces = fl.load_faces("path/to/MultiPIE", label=lambda path: path.name[:3])
-# ```
-#
-# [Chapter 9](09_your_own_faces.ipynb) has the full recipes, and the
-# [loading page](../docs/loading.md) every option.
+# From Multi-PIE it takes the 249 people of the first visit, and does not say which of their images.
+# [Chapter 9](09_your_own_faces.ipynb) explains both sets' file names, and loads one frontal
+# recording of that visit as `pie`: pass that in place of `faces`. The
+# [loading page](../docs/loading.md) has every option.
 #
 # **On a cluster.** Left to itself, `fl.evaluate` shares the splits among your cores through joblib.
 # To use other machines, install `facelib` and `distributed` on each, start a Dask scheduler and its
@@ -600,15 +609,18 @@ fl.Explorer(
 # ## How well does it do?
 #
 # We end with both papers' claims, each turned into a condition on our results. The conditions
-# compare means, so they describe these faces; the thresholds are ours. A few need one more small
-# experiment. Only one page of the SCDL paper survives, and it reports no accuracy, so its claims
-# are about the parts.
+# compare means, so they describe these faces; the thresholds are ours. Only one page of the SCDL paper
+# survives, and it reports no accuracy, so its claims are about the parts. A few claims need one
+# more small experiment, so those come first.
 
 # %%
+# DDR-DL from random atoms.
 random_start = accuracy(run({"random": fl.DDRDL(init="random")}, 4))["random"][4]
-trivial = np.allclose(extra @ A, 0)  # this P leaves nothing to code, so J = 0 if γ1 = γ2 = 0
+# A P made of our padding rows leaves nothing to code, so J = 0 if γ1 = γ2 = 0.
+trivial = np.allclose(extra @ A, 0)
 
 # %%
+# Chapter 4: what share of a face's energy, ‖a‖², lies in the span of its own atoms?
 hybrid = fl.HybridFisherDictionary().fit(train.vectors, train.labels)
 rebuilt = []
 for k in train.people:
@@ -616,6 +628,8 @@ for k in train.people:
     rebuilt.extend(np.sum((basis.T @ A[:, train.labels == k]) ** 2, axis=0))
 
 # %%
+# Chapter 5: paint sunglasses on one of a person's ten faces, and split G = Γ + E.
+# How much of the paint does E miss, and which part has the lower rank?
 clean = faces.images[:10]
 G = np.concatenate([fl.occlude(clean[:1], "sunglasses"), clean[1:]]).reshape(10, -1).T
 paint = G[:, 0] - clean[0].ravel()
@@ -632,7 +646,7 @@ conditions = {
     "A random start does as well | within a point": random_start > by_stop[15] - 1,
     "Without γ1 and γ2, PA = 0 is a solution | such a P exists": trivial,
     "It is the most accurate | first at some size": (margin > 0).any(),
-    "It leads most with few images | at 2, more than at 7": margin[2] > max(margin[7], 0),
+    "It leads most with few images | a lead at 2, less at 7": margin[2] > max(margin[7], 0),
     "It nears FDDL at 6 and 7 | within a point": ahead["FDDL"].loc[6:].mean() < 1,
     "LDA suffers most from few images | largest drop, 7 to 2": "LDA" in drop.idxmax(),
     "It is best over all l | highest mean": by_dimension.mean().idxmax() == "DDR-DL",
@@ -671,8 +685,9 @@ verdicts.set_index(["paper", "claim"])
 # ## Exercises
 #
 # **Exercise 1.** More splits cannot shrink the corrected interval for ever. Write `floor(s, N, M)`,
-# the reach of the 95% interval as $R \to \infty$, for leads with standard deviation $s$. What is
-# the smallest lead that ORL can confirm at two per person, if $s$ is 1.5 points?
+# the reach of the 95% interval as $R \to \infty$, for leads with standard deviation $s$. Use
+# `stats.norm.ppf` for the limit of `stats.t.ppf`. What is the smallest lead that ORL can confirm at
+# two per person, if $s$ is 1.5 points?
 
 
 # %%
@@ -747,7 +762,8 @@ class NearestSubspace(ClassifierMixin, BaseEstimator):
 
 
 def check_subspace(model):
-    planted = np.random.default_rng(0).normal(size=(40, 1, 4)) @ train.vectors.reshape(40, 4, -1)
+    weights = np.random.default_rng(0).normal(size=(40, 1, 4))
+    planted = weights @ train.vectors.reshape(40, 4, -1)  # a mix of each person's faces
     named = model.fit(train.vectors, train.labels).predict(planted[:, 0])
     if named is None:
         return print("Not solved yet.")
