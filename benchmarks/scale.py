@@ -67,9 +67,8 @@ def main(names: Sequence[str] = ()) -> dict[str, str]:
         rows = list(pool.map(measure, names or MODELS))
     print_table(rows)
     slowest, largest = (max(row[column] for row in rows) for column in ("fit (s)", "peak (GB)"))
-    return {
-        "7,000 faces": f"at most {largest:.1f} GB and {slowest:.0f} s; {refusal_seconds():.3f} s to refuse"
-    }
+    refusal = f"{refusal_seconds():.3f} s to refuse"
+    return {"7,000 faces": f"at most {largest:.1f} GB and {slowest:.0f} s; {refusal}"}
 
 
 if __name__ == "__main__":
