@@ -13,7 +13,7 @@ from .gram import Gram, Resolvent, cheapest_gram
 from .pivoting import pivot
 from .threads import cores, map_on_cores
 
-PIECE = 150_000  # weights that one thread works on at a time, so that they stay in the cache
+PIECE = 300_000  # weights that one thread works on at a time, so that they stay in the cache
 
 
 def lasso(D: ArrayLike, Y: ArrayLike, penalty: float) -> np.ndarray:
@@ -60,7 +60,7 @@ def solve_lasso(
     sparseness = np.sqrt(threshold / strongest)
     guessing = start is None and barred is None and gram.width < min(35 / sparseness, 100 + 20 * q)
     if guessing:
-        rho = max(0.7 * sparseness, 0.003) * gram.trace() / n
+        rho = max(0.8 * sparseness, 0.003) * gram.trace() / n
         resolvent = gram.resolvent(rho)
 
     def solve(queries: np.ndarray) -> None:
@@ -83,20 +83,21 @@ def _admm(resolvent: Resolvent, C: np.ndarray, threshold: float, width: int) -> 
     ridge, limit = resolvent(C.astype(np.float32)), np.float32(threshold)
     V = ridge.copy()  # the code Z plus the multiplier U
     for _ in range(25):
-        for _ in range(12):
+        for _ in range(10):
             U = V.clip(-limit, limit)
             Z = V - U
             step = resolvent(Z - U)
             step += ridge
             step -= Z
-            step *= 1.8
+            step *= 1.9
             V += step
         X[rows] = Z
         before, used = used, Z != 0
         # A query goes on while the pivoting that its moving signs would need costs more than this.
         moved, size = (used != before).sum(axis=1), used.sum(axis=1)
-        going = np.minimum(moved, 5) * (size**2 * (size + 150) + 100 * n) > 4 * n * (width + 80)
-        if going.sum() <= q // 20:
+        going = np.minimum(moved, 5) * (size**2 * (size + 150) + 100 * n) > 10 * n * (width + 80)
+        going |= (moved > 0) & (4 * size > width)  # near full rank, pivoting is slower still
+        if going.sum() <= q // 16:
             break
         rows, V, ridge, used = (each[going] for each in (rows, V, ridge, used))
     return X

@@ -4,14 +4,18 @@ Each row is a query, as in `gram`.
 """
 
 import warnings
+from contextlib import nullcontext
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 from sklearn.exceptions import ConvergenceWarning
 
 from .gram import Gram
+from .threads import one_core
 
 BOLD_ROUNDS = 30
 MAX_ROUNDS = 10_000
+SMALL = 56  # atoms in a system that is best solved in a batch
 
 
 def pivot(
@@ -51,7 +55,7 @@ def pivot(
             strength[np.arange(len(X)), barred[queries]] = 0
         signs[wrong] = X[wrong] = strength[held] = 0
         entering = strength > limit
-        most = min(C.shape[1], max(8, int(np.count_nonzero(support)) // (2 * len(X))))
+        most = min(C.shape[1], max(6, int(np.count_nonzero(support)) // (2 * len(X))))
         if np.count_nonzero(entering) > most:
             entering &= strength >= np.partition(strength, -most, axis=1)[:, [-most]]
         signs[entering] = np.sign(pull[entering])
@@ -83,21 +87,31 @@ def _solve_on_supports(
     gram: Gram, B: np.ndarray, support: np.ndarray, queries: np.ndarray
 ) -> np.ndarray:
     """Solve G x = b for each row b of B (q, n), with x zero outside that row's support."""
-    X = np.zeros_like(B)
-    sizes = support.sum(axis=1)
-    order = np.argsort(-sizes)[: np.count_nonzero(sizes)]
+    X, sizes = np.zeros(B.shape), support.sum(axis=1)
+    order, large = np.argsort(-sizes)[: np.count_nonzero(sizes)], np.count_nonzero(sizes > SMALL)
+    with one_core() if large else nullcontext():
+        for row in order[:large]:  # Cholesky, which NumPy cannot solve with in batches
+            atoms = support[row].nonzero()[0]
+            block = _regular(gram.blocks(atoms[None], queries[row, None]))[0]
+            X[row, atoms] = dposv(block.T, B[row, atoms], lower=True, overwrite_a=True)[1]
+    order = order[large:]
     while len(order):
-        # Systems of like size are padded to one width, and solved in a batch that fits the cache.
-        width = sizes[order[0]]
-        batch = 1 + 50_000 // width**2
-        rows, order = order[:batch], order[batch:]
+        # Small systems of like size are padded to one width, and solved together.
+        width = int(sizes[order[0]])
+        alike = max(8000 // width**2, int(np.count_nonzero(sizes[order] > 0.75 * width)))
+        rows, order = order[:alike], order[alike:]
         real = np.arange(width) < sizes[rows, None]
         atoms = np.zeros(real.shape, dtype=int)
         atoms[real] = np.flatnonzero(support[rows]) % B.shape[1]
         blocks = gram.blocks(atoms, queries[rows])
         blocks *= real[:, None, :]
-        diagonal = np.einsum("qii->qi", blocks)
-        diagonal += 1e-12 * diagonal + (diagonal == 0)  # solvable even with duplicate atoms
-        solution = np.linalg.solve(blocks, B[rows[:, None], atoms, None])
+        solution = np.linalg.solve(_regular(blocks), B[rows[:, None], atoms, None])
         X[rows.repeat(sizes[rows]), atoms[real]] = solution[real, 0]
     return X
+
+
+def _regular(blocks: np.ndarray) -> np.ndarray:
+    """Raise the diagonals in place, so that duplicate atoms and padding leave them solvable."""
+    diagonal = np.einsum("qii->qi", blocks)
+    diagonal += 1e-12 * diagonal + (diagonal == 0)
+    return blocks
