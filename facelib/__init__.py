@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import features
+from .exercises import check
 from .experiments import evaluate
 from .faces import Faces
 from .loading import list_images, load_faces, load_images, load_orl
@@ -53,6 +54,7 @@ __all__ = [
     "Slider",
     "features",
     "Toggle",
+    "check",
     "compare",
     "disguise",
     "evaluate",

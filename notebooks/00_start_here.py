@@ -101,6 +101,10 @@ plt.show()
 # its sliders: run the cells in JupyterLab to get the real ones. The `assert` lines are
 # our claims, checked on every run. Solutions are folded; click one to open it.
 #
+# Most chapters end with a contest against a tuned rival. To stay quick, they use
+# different numbers of splits, and some use smaller images. So a method's accuracy moves
+# a little from chapter to chapter: compare figures within one table.
+#
 # Chapters 2 to 7 follow two papers, listed under Sources, and our copies of both are
 # incomplete. **Reconstructed** marks a step that the text does not give, and **Fixed**
 # one that fails as written.
@@ -134,15 +138,18 @@ plt.show()
 # | $A$; $A_k$ | the $d \times N$ training faces; the $n_k$ columns of person $k$ |
 # | $y$; $Y$ | a query; many queries, as columns |
 # | $D$ | a dictionary, whose columns are **atoms** |
+# | $A'$ | **deviations**: faces less their person's mean, at unit length |
 # | $F$; $S$ | identity atoms, each one person's own; shared atoms, open to all |
-# | $x$; $s$ | a query's **code**: its weights on the atoms of $F$; on those of $S$ |
+# | $x$; $s$ | a query's **code**: its weights on the identity atoms; on the shared ones |
 # | $e_k$ | the **error** when person $k$ explains the query; the least wins |
 # | $\lambda$ (`penalty`) | how heavily a large code is penalised |
 # | $J$; $\lambda_1$, $\lambda_2$ | what training minimises; the weights of its terms |
 # | $\lVert M\rVert^2$; $\lVert M\rVert_1$ | the sum of the entries' squares; of their absolute values |
 #
-# Chapters 2 to 5 also keep their papers' symbols, so a letter may change its job: there
-# $d$ can be one atom, $i$ a person, and $S_t$ or $S_W$ a scatter matrix.
+# Chapters 2 to 7 also keep their papers' symbols, so a letter may change its job: there
+# $d$ can be one atom, $i$ a person, and $S_t$ or $S_W$ a scatter matrix. $P$, $\Gamma$,
+# $\Lambda$ and $\eta$ are defined afresh wherever they appear. A lead in accuracy is given
+# in **points**: 85% is two points ahead of 83%.
 #
 # **Formulas use columns, but models use rows**, as scikit-learn does. So a fitted
 # model's `dictionary_` is $F^\top$. A set of faces offers all three forms:
@@ -182,19 +189,8 @@ fl.Explorer(draw, per_person=fl.Slider("n", "images per person", 2, 1, 7))
 #
 # ## Exercises
 #
-# Replace each `return None` and run the cell: it checks your answer.
-
-
-# %%
-def check(answer, is_right):
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not right yet."
-        print("Correct.")
-
-
-# %% [markdown]
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
 # **Exercise 1. From images to columns.** Turn images of shape $(N, h, w)$ into the
 # matrix $A$: one column of unit length for each image.
 
@@ -208,7 +204,7 @@ def is_A(A):
     return A.shape == train.columns.shape and np.allclose(A, train.columns)
 
 
-check(as_columns(train.images), is_A)
+fl.check(as_columns(train.images), is_A)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -218,7 +214,7 @@ def as_columns(images):
     return A / np.linalg.norm(A, axis=0)
 
 
-check(as_columns(train.images), is_A)
+fl.check(as_columns(train.images), is_A)
 
 # %% [markdown]
 # **Exercise 2. Your first recogniser.** Give each column of $Y$ the label of the nearest
@@ -235,7 +231,7 @@ def is_nearest(names):
     return np.array_equal(names, train.labels[np.argmin(gaps, axis=1)])
 
 
-check(nearest(train.columns, train.labels, test.columns), is_nearest)
+fl.check(nearest(train.columns, train.labels, test.columns), is_nearest)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -245,7 +241,7 @@ def nearest(A, labels, Y):
     return labels[(A.T @ Y).argmax(axis=0)]
 
 
-check(nearest(train.columns, train.labels, test.columns), is_nearest)
+fl.check(nearest(train.columns, train.labels, test.columns), is_nearest)
 
 # %% [markdown]
 # ## Sources

@@ -199,7 +199,7 @@ assert with_rule < without_rule
 
 # %% [markdown]
 # The rule is a heuristic, and on this split it loses a few queries. We keep it because it is part
-# of CRC as published, and CRC is a baseline throughout the book.
+# of CRC as published, and later chapters use it as a baseline.
 #
 # ## The lasso
 #
@@ -406,11 +406,11 @@ assert score("SRC", identify(E_src)) > without_rule
 # %% [markdown]
 # All three name this query rightly, but over all the queries the lasso is the best so far.
 #
-# Every model in this book ends in this same **residual classifier**: code the query over all the
+# The models of chapters 2 to 7 all end in this **residual classifier**: code the query over all the
 # atoms, then see whose atoms leave the least error. What changes is the dictionary.
 #
 # Having built it, we may hand over to the library. `fl.lasso` solves the same problem by a faster
-# route, which Exercise 2 explores. `fl.SRC` and `fl.CRC` are scikit-learn estimators, so they take
+# route, which exercise 2 explores. `fl.SRC` and `fl.CRC` are scikit-learn estimators, so they take
 # faces as *rows* (`.vectors`) where our formulas take columns.
 
 # %%
@@ -571,7 +571,8 @@ plt.show()
 # At the left end both methods are close to least squares, and over several splits that is no real
 # advance on the nearest neighbour. The gain comes from the penalty. So when a later chapter claims
 # to beat SRC, it has to beat SRC *with λ tuned*. Tune again on other faces. Now we keep each
-# method's λ, and vary the number of images.
+# method's λ, and vary the number of images. (Chapter 0 tuned at two images alone and chose 0.03,
+# which does as well there.)
 
 # %%
 # With one image per person, scikit-learn doubts that the labels are classes. They are.
@@ -627,21 +628,8 @@ assert fl.compare(table, "SRC", "CRC").low.max() < 0
 # %% [markdown]
 # ## Exercises
 #
-# Replace each `return None` and run the cell: it checks your answer. A folded solution follows
-# each.
-
-
-# %%
-def check(answer, is_right):
-    """Try `is_right` on the answer, unless that is still None."""
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not right yet."
-        print("Correct.")
-
-
-# %% [markdown]
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
 # **Exercise 1. The price that nobody pays.** At λ = 2 the slider left no atoms. Use the optimality
 # conditions to find the smallest λ at which the code of a given query is all zeros. Why is
 # λ = 2 always enough for unit columns?
@@ -657,7 +645,7 @@ def silences(price):
     return price > 0 and below.any() and not above.any()
 
 
-check(silencing_penalty(A, -y), silences)  # −y, to test your signs
+fl.check(silencing_penalty(A, -y), silences)  # −y, to test your signs
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -668,7 +656,7 @@ def silencing_penalty(A, y):
     return 2 * np.abs(A.T @ y).max()
 
 
-check(silencing_penalty(A, -y), silences)
+fl.check(silencing_penalty(A, -y), silences)
 
 # %% [markdown]
 # **Exercise 2. Finish in one step.** ISTA finds the right signs long before it finds the last
@@ -690,7 +678,7 @@ def is_exact(code):
     return np.shape(code) == exact.shape and np.allclose(code, exact, atol=1e-4)
 
 
-check(code_from_signs(A, y, np.sign(exact), 0.003), is_exact)
+fl.check(code_from_signs(A, y, np.sign(exact), 0.003), is_exact)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -703,7 +691,7 @@ def code_from_signs(A, y, signs, penalty):
     return code
 
 
-check(code_from_signs(A, y, np.sign(exact), 0.003), is_exact)
+fl.check(code_from_signs(A, y, np.sign(exact), 0.003), is_exact)
 
 # %% [markdown]
 # **Exercise 3. No negative faces.** Subtracting a stranger is an odd way to build a face. Redo the
@@ -722,7 +710,7 @@ def is_best_positive(code):
     return code.min() >= 0 and excess.max() < 1e-4 and excess[code > 0].min() > -1e-4
 
 
-check(positive_lasso(A, y, 0.003), is_best_positive)
+fl.check(positive_lasso(A, y, 0.003), is_best_positive)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -738,13 +726,13 @@ def positive_lasso(A, y, penalty):
     return x
 
 
-check(positive_lasso(A, y, 0.003), is_best_positive)
+fl.check(positive_lasso(A, y, 0.003), is_best_positive)
 
 # %% [markdown]
 # **Exercise 4. When should we doubt the answer?** A code that is spread over many people is a
 # warning. For each column of `X`, return the largest share of the weight that any one person holds,
-# $\max_k \|x_k\|_1 / \|x\|_1$; the matrix `owns` will help. The check then keeps the half of the
-# queries with the highest share. How often do you expect SRC to be right on those?
+# $\max_k \|x_k\|_1 / \|x\|_1$; the matrix `owns` will help. The check confirms that SRC is right
+# on over 95% of the half of the queries with the highest share. How does it do on the other half?
 
 
 # %%
@@ -754,14 +742,12 @@ def concentration(X):
 
 def finds_the_sure_ones(share):
     sure, right = share > np.median(share), identify(E_src) == test.labels
-    print(f"SRC names {right[sure].mean():.0%} of the concentrated half rightly,")
-    print(f"and {right[~sure].mean():.0%} of the rest.")
     example = np.zeros((len(train), 2))
     example[:3] = [[3, 0], [-3, 0], [2, -5]]  # two atoms of one person, one of the next
     return np.allclose(concentration(example), [0.75, 1]) and right[sure].mean() > 0.95
 
 
-check(concentration(X_lasso), finds_the_sure_ones)
+fl.check(concentration(X_lasso), finds_the_sure_ones)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -770,7 +756,10 @@ def concentration(X):
     return (owns @ np.abs(X)).max(axis=0) / np.abs(X).sum(axis=0)
 
 
-check(concentration(X_lasso), finds_the_sure_ones)
+# On the other half, SRC is wrong more than one time in three.
+doubtful = concentration(X_lasso) <= np.median(concentration(X_lasso))
+assert np.mean((identify(E_src) != test.labels)[doubtful]) > 1 / 3
+fl.check(concentration(X_lasso), finds_the_sure_ones)
 
 # %% [markdown]
 # ## Sources
@@ -781,8 +770,6 @@ check(concentration(X_lasso), finds_the_sure_ones)
 # - CRC: Zhang, Yang and Feng (2011).
 # - The lasso: Tibshirani (1996). FISTA: Beck and Teboulle (2009).
 # - The intervals of `fl.compare`: Nadeau and Bengio (2003).
-# - The ORL faces: Olivetti Research Laboratory, Cambridge. F. Samaria and A. Harter,
-#   "Parameterisation of a stochastic model for human face identification", 2nd IEEE Workshop on
-#   Applications of Computer Vision, 1994.
+# - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
 #
-# Next: [Learning the projection and the dictionary together](02_ddr_dl.ipynb).
+# Next: [DDR-DL](02_ddr_dl.ipynb).

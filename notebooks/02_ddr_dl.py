@@ -14,7 +14,7 @@
 # ---
 
 # %% [markdown]
-# # 2. Learning the projection and the dictionary together
+# # 2. DDR-DL: learning the projection and the dictionary together
 #
 # The usual recipe first **projects** each face to a few numbers by principal component analysis
 # (PCA), which keeps the directions in which faces vary most. Then it codes the result over the
@@ -40,7 +40,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import facelib as fl
-from facelib.plots import BASELINE, OURS, RIVAL, WRONG
+from facelib.plots import OURS, RIVAL, WRONG
 
 faces = fl.load_orl()
 train, test = faces.split(per_person=3, seed=0)
@@ -87,7 +87,7 @@ fl.plots.gallery(
     ax=left,
     title="some queries that DDR-DL wins",
 )
-fl.plots.bars(["PCA+CRC", "DDR-DL"], missed, sd, colors=[BASELINE, OURS], ax=right)
+fl.plots.bars(["PCA+CRC", "DDR-DL"], missed, sd, colors=[RIVAL, OURS], ax=right)
 right.set(title="all queries, 8 splits", xlabel="missed (%), mean ± sd")
 plt.show()
 
@@ -472,7 +472,8 @@ assert (np.diff(notes.J) < 0).all() and notes.drift.max() < 1e-10
 print("J fell at every iteration, and PPᵀ stayed at I.")
 
 # %% [markdown]
-# An atom has only $l$ entries, but $P^\top d$ carries it back to pixels, where we can see it.
+# An atom has only $l$ entries, but $P^\top d$ carries it back to pixels, where we can see it. Here,
+# and in every picture that has negative pixels, mid-grey is zero.
 
 # %%
 title = "With the mended step, J falls at every iteration"
@@ -517,7 +518,7 @@ assert kept < 0.5 and overlap > 0.99
 # $D_k$. **Reconstructed.** We name the person with the least
 #
 # $$
-# e_k = \|Py - D_k\alpha_k\|^2 + \omega\,\|\alpha_k - u_k\|^2
+# e_k = \|Py - D_k\alpha_k\|^2 + \omega\,\|\alpha_k - u_k\|^2 .
 # $$
 #
 # The paper sets $\lambda = 0.001$ and $\omega = 0.01$.
@@ -763,8 +764,7 @@ table = run(models, per_person=[2, 4], repeats=8)
 fl.summarize(table)
 
 # %% [markdown]
-# Some splits are harder than others, so we compare split by split. Here is the lead over tuned SRC,
-# in points, with a 95% interval from `low` to `high`.
+# Here is the lead over tuned SRC, split by split, with a 95% interval from `low` to `high`.
 
 # %%
 entries = ["DDR-DL, defaults", "DDR-DL, tuned", "the same, P held at PCA"]
@@ -790,20 +790,9 @@ pd.concat(leads)[["difference", "low", "high"]].round(1)
 #
 # ## Exercises
 #
-# Replace each `None` and run the cell. A folded solution follows each exercise.
-
-
-# %%
-def check(answer, is_right):
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not quite: try again."
-        print("Correct.")
-
-
-# %% [markdown]
-# **Exercise 1.** What becomes of a person's codes as $\lambda_2 \to \infty$, with
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
+# **Exercise 1. Codes all alike.** What becomes of a person's codes as $\lambda_2 \to \infty$, with
 # $\lambda_1 = 0.005$? Compute the $3 \times 3$ limit of $\Lambda_k$ for the first person, whose
 # `D_k` and `PA_k` we made in step 1. Use one call of `solve`, and not `best_codes`.
 
@@ -814,16 +803,17 @@ def is_limit(M):
 
 
 limit = None
-check(limit, is_limit)
+fl.check(limit, is_limit)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 # V vanishes, and u does not depend on λ2: every face gets the code of the mean.
 u = solve(D_k.T @ D_k + 0.005 * np.eye(3), D_k.T @ PA_k.mean(axis=1))
-check(np.column_stack([u, u, u]), is_limit)
+fl.check(np.column_stack([u, u, u]), is_limit)
 
 # %% [markdown]
-# **Exercise 2.** The scatter within people is $S_w = (A_t - A_b)(A_t - A_b)^\top$. Find numbers
+# **Exercise 2. What the weights prefer.** The scatter within people is
+# $S_w = (A_t - A_b)(A_t - A_b)^\top$. Find numbers
 # $(a, b)$ with $10\,S_t + S_b = a\,S_w + b\,S_b$. How strongly do the paper's weights prefer
 # differences between people to differences within one?
 
@@ -835,18 +825,19 @@ def are_weights(pair):
 
 
 pair = None
-check(pair, are_weights)
+fl.check(pair, are_weights)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 # Each person's deviations sum to zero, so S_t = S_w + S_b. The paper rewards both kinds
 # of scatter almost equally, which is why its projection stays so close to PCA.
-check((10, 11), are_weights)
+fl.check((10, 11), are_weights)
 
 # %% [markdown]
-# **Exercise 3.** Suppose that one row of $P$ starts at the unit vector $p$, and that every proposal
-# for it is $-p$: the right direction with the wrong sign. Under the paper's step with $c = 0.001$,
-# after how many iterations is that row shortest? Find a formula, and round it to a whole number.
+# **Exercise 3. One wrong sign.** Suppose that one row of $P$ starts at the unit vector $p$, and
+# that every proposal for it is $-p$: the right direction with the wrong sign. Under the paper's
+# step with $c = 0.001$, after how many iterations is that row shortest? Find a formula, and round
+# it to a whole number.
 
 
 # %%
@@ -858,18 +849,18 @@ def is_shortest(count):
 
 
 count = None
-check(count, is_shortest)
+fl.check(count, is_shortest)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 # The gap to -p shrinks by 1 - c each time, so after t steps the row is (2(1 - c)^t - 1)p.
 # It passes through zero when (1 - c)^t = 1/2. A small c only postpones the damage.
-check(round(np.log(0.5) / np.log(1 - 0.001)), is_shortest)
+fl.check(round(np.log(0.5) / np.log(1 - 0.001)), is_shortest)
 
 # %% [markdown]
-# **Exercise 4.** We could also move $P$ by gradient descent, with no eigenvectors. Derive the
-# $l \times d$ gradient of $J$ with respect to $P$, ignoring the constraint. Evaluate it at `P0`,
-# `D0` and `L0`, with the paper's weights.
+# **Exercise 4. The gradient in P.** We could also move $P$ by gradient descent, with no
+# eigenvectors. Derive the $l \times d$ gradient of $J$ with respect to $P$, ignoring the
+# constraint. Evaluate it at `P0`, `D0` and `L0`, with the paper's weights.
 
 
 # %%
@@ -880,13 +871,13 @@ def is_gradient(G):
 
 
 slopes = None
-check(slopes, is_gradient)
+fl.check(slopes, is_gradient)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 # The gradient of ‖PA - X‖² is 2(PA - X)Aᵀ, and that of tr(PSPᵀ) is 2PS.
 X = np.hstack([D0[i] @ L0[i] for i in range(len(people))])
-check(2 * (P0 @ A - X) @ A.T - 2 * P0 @ (10 * S_t + S_b), is_gradient)
+fl.check(2 * (P0 @ A - X) @ A.T - 2 * P0 @ (10 * S_t + S_b), is_gradient)
 
 # %% [markdown]
 # ## Sources
@@ -896,10 +887,7 @@ check(2 * (P0 @ A - X) @ A.T - 2 * P0 @ (10 * S_t + S_b), is_gradient)
 #   our copy, and none of the results here are the paper's.
 # - Feng, Yang, Zhang, Liu and Zhang, "Joint discriminative dimensionality reduction and dictionary
 #   learning for face recognition", *Pattern Recognition* 46 (2013): the method.
-# - Wright, Yang, Ganesh et al., "Robust face recognition via sparse representation", *IEEE
-#   Transactions on Pattern Analysis and Machine Intelligence* 31 (2009): SRC.
-# - Zhang, Yang and Feng (2011): CRC.
-# - Nadeau and Bengio (2003): the intervals of `fl.compare`.
+# - SRC: Wright et al. (2009). CRC: Zhang, Yang and Feng (2011).
 # - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
 #
-# Next: [the perturbation dictionary](03_perturbation_dictionary.ipynb).
+# Next: [The perturbation dictionary](03_perturbation_dictionary.ipynb).

@@ -84,7 +84,7 @@ plt.show()
 
 # %% [markdown]
 # We chose this query because SRC gets it wrong; a fair comparison comes at the end. In the middle
-# picture, and in all pictures of variation, mid-grey is zero.
+# picture, mid-grey is zero.
 #
 # ## Shared atoms
 #
@@ -239,7 +239,8 @@ print("The codes are optimal")
 #
 # Now hold $B$ still, and look at block $i$. Call the other blocks $D_-$. What they leave
 # unexplained is $\hat A = A' - \sum_{j \ne i} D_{bj}B^j$. Block $i$ appears in two squared errors,
-# $\|\hat A - D_{bi}B^i\|^2$ and $\|A'_i - D_{bi}B_i^i\|^2$, and this time we join them side by side:
+# $\|\hat A - D_{bi}B^i\|^2$ and $\|A'_i - D_{bi}B_i^i\|^2$, and this time we join them side by
+# side:
 #
 # $$
 # \|\Lambda_i - D_{bi} Z_i\|^2 + \eta \|D_-^\top D_{bi}\|^2,
@@ -610,8 +611,7 @@ for ax, (kind, table) in zip(axes, results.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# Some trials are harder than others for every method, so we also compare trial by trial. Here is
-# each lead in points, ± its standard deviation.
+# Here is each lead in points, trial by trial, ± its standard deviation.
 
 # %%
 pairs = {
@@ -680,19 +680,8 @@ fl.summarize(table)
 #
 # ## Exercises
 #
-# Replace each `None` with your answer, and run the cell.
-
-
-# %%
-def check(answer, is_right):
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not right yet."
-        print("Correct.")
-
-
-# %% [markdown]
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
 # **Exercise 1. Nothing to learn.** A person has just two images, the unit columns `a` and `b`.
 # Their deviations span a single direction. Write it as a unit vector, shaped like `a`. The check
 # compares it with the atom that facelib learns for this person.
@@ -709,13 +698,13 @@ def is_the_atom(d):
 
 
 direction = None
-check(direction, is_the_atom)
+fl.check(direction, is_the_atom)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 # The deviations are ±(a − b)/2. One atom rebuilds both, so learning barely moves it.
 direction = unit(a - b)
-check(direction, is_the_atom)
+fl.check(direction, is_the_atom)
 
 # %% [markdown]
 # **Exercise 2. You can borrow only what was lent.** Fit `fl.ExtendedSRC(penalty=0.01)` to `train`,
@@ -735,7 +724,7 @@ def is_the_share(share):
 
 
 share = None
-check(share, is_the_share)
+fl.check(share, is_the_share)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
@@ -745,7 +734,7 @@ rival.fit(train.vectors, train.labels, generic=unpainted)
 share = rival.score(disguised.vectors, disguised.labels)
 # These lenders never wore sunglasses, so they have none to lend.
 assert share < extended.score(disguised.vectors, disguised.labels)
-check(share, is_the_share)
+fl.check(share, is_the_share)
 
 # %% [markdown]
 # **Exercise 3. The exact atom.** Use a Lagrange multiplier to show that the best unit atom solves
@@ -764,7 +753,7 @@ def is_the_multiplier(mu):
 
 
 mu = None
-check(mu, is_the_multiplier)
+fl.check(mu, is_the_multiplier)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
@@ -773,15 +762,14 @@ low, high = 0, 1
 for _ in range(30):
     mu = (low + high) / 2
     low, high = (mu, high) if np.linalg.norm(solution(mu)) > 1 else (low, mu)
-check(mu, is_the_multiplier)
+fl.check(mu, is_the_multiplier)
 
 # %% [markdown]
 # ## Sources
 #
 # - The perturbation dictionary: Di Lan (狄岚) et al., 稀疏综合字典学习的小样本人脸识别 (sparse
 #   comprehensive dictionary learning for small-sample face recognition), p. 221.
-# - Extended SRC: Deng, Hu and Guo (2012).
-# - SRC: Wright et al. (2009).
-# - The ORL faces: Olivetti Research Laboratory, Cambridge; Samaria and Harter (1994).
+# - SRC: Wright et al. (2009). Extended SRC: Deng, Hu and Guo (2012).
+# - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
 #
 # Next: [The hybrid Fisher dictionary](04_hybrid_fisher_dictionary.ipynb).

@@ -71,12 +71,12 @@ plt.show()
 # ## The objective
 #
 # In [chapter 3](03_perturbation_dictionary.ipynb) the identity atoms were the training
-# faces, and only the shared atoms were learned. Section 2.2 of the same surviving page
-# learns both, and we keep its symbols. Person $i$ has $n_i$ faces $A_i$ and as many
-# identity atoms $D_i$, which the page calls *particular*: nobody else may use them. The
-# *shared* atoms $D_c$ are open to all. Every atom has unit length. The faces $A_i$ have
-# the codes $X_i$ (the page's $X_i^i$) over $D_i$, and $C_i$ over $D_c$. All people's
-# codes together are $X$ and $C$. The page's eq. 4 is
+# faces, and only the shared atoms were learned. The next section of the SCDL paper's one
+# surviving page learns both, and we keep its symbols. Person $i$ has $n_i$ faces $A_i$
+# and as many identity atoms $D_i$, which the page calls *particular*: nobody else may use
+# them. The *shared* atoms $D_c$ are open to all. Every atom has unit length. The faces
+# $A_i$ have the codes $X_i$ (the page's $X_i^i$) over $D_i$, and $C_i$ over $D_c$. All
+# people's codes together are $X$ and $C$. The page's eq. 4 is
 #
 # $$
 # J = \sum_i \|A_i - D_c C_i - D_i X_i\|^2
@@ -96,8 +96,8 @@ plt.show()
 # | the solver for eq. 5, the atom updates, the classifier, the start | reconstructed |
 #
 # Everyone here has the same number $n$ of faces, so we keep the $A_i$ in a stack of
-# shape (people, pixels, faces). NumPy's `@` then works on all people at once, `.mT` transposes each
-# matrix, and `np.hstack` lays them side by side.
+# shape (people, pixels, faces). NumPy's `@` then works on all people at once, `.mT`
+# transposes each matrix, and `np.hstack` lays them side by side.
 
 
 # %%
@@ -109,7 +109,7 @@ def stacked(faces):
 A = stacked(train)
 K, _, n = A.shape
 lambda1 = lambda2 = 0.005
-A.shape
+print(f"A is {A.shape}")
 
 # %% [markdown]
 # ## The Fisher term, person by person
@@ -386,7 +386,7 @@ print("The objective, codes, atoms and predictions agree with facelib.")
 #
 # Let $v$ be that direction: the unit eigenvector of $D_i^\top D_i$ with the least
 # eigenvalue, $\sigma^2$. Add $tv$ to each of the $n_i$ columns of $X_i$. That moves $m_i$
-# by $tv$ and each rebuilt face by a length $t\sigma$, and leaves $X_i - M_i$ alone. The ℓ1
+# by $tv$ and each rebuilt face by a length $t\sigma$, and leaves $X_i - M_i$ alone. The $\ell_1$
 # norm grows only in proportion to $t$, so for large $t$ the change in $J$ is close to
 #
 # $$
@@ -635,7 +635,7 @@ fl.Explorer(
 # We compare it with SRC, and with Extended SRC from chapter 3, whose shared atoms are the
 # deviations with nothing learned. We also run the hybrid with no shared atoms, and with
 # its atoms left at the start (λ1 = 2, as you just saw). Each model gets its own
-# query weight λ for each number of images, chosen on splits that we do not report.
+# λ for each number of images, chosen on splits that we do not report.
 
 # %%
 makers = {
@@ -668,9 +668,8 @@ for ax, rows, per_person in zip(axes, tables, [2, 4], strict=True):
 plt.show()
 
 # %% [markdown]
-# The whiskers are standard deviations over ten splits. Some splits are harder than others
-# for every model, so `fl.compare` takes the hybrid's lead split by split. Its 95% interval
-# is widened to allow for the images that the splits have in common.
+# The whiskers are standard deviations over ten splits. Here is the hybrid's lead over each
+# rival, split by split.
 
 # %%
 rivals = [name for name in makers if name != "hybrid"]
@@ -702,9 +701,12 @@ plt.show()
 #
 # ## Exercises
 #
-# **Exercise 1.** The page explains its first term as two: $\|A_i - D_cC_i\|^2$ for what is
-# shared, and $\|A_i - D_iX_i\|^2$ for what is particular. Their sum is not that term. With
-# $U = D_cC_i$ and $V = D_iX_i$, expand the squares, and write `gap`, which gives
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
+# **Exercise 1. One term or two?** The page explains its first term as two:
+# $\|A_i - D_cC_i\|^2$ for what is shared, and $\|A_i - D_iX_i\|^2$ for what is
+# particular. Their sum is not that term. With $U = D_cC_i$ and $V = D_iX_i$, expand the
+# squares, and write `gap`, which gives
 # $\|A_i - U\|^2 + \|A_i - V\|^2 - \|A_i - U - V\|^2$ from $\|A_i\|^2$, $U$ and $V$ alone.
 
 
@@ -713,77 +715,72 @@ def gap(energy, U, V):  # energy is ‖A_i‖²
     return None
 
 
-def check_gap(gap):
-    T, U, V = np.random.default_rng(1).normal(size=(3, 6, 2))
-    answer = gap(np.sum(T**2), U, V)
-    if answer is None:
-        return "Not solved yet."
-    truth = np.sum((T - U) ** 2 + (T - V) ** 2 - (T - U - V) ** 2)
-    assert np.isclose(answer, truth), "Look at the cross terms again."
-    return "Right."
+T, U, V = np.random.default_rng(1).normal(size=(3, 6, 2))
 
 
-print(check_gap(gap))
+def is_the_gap(value):
+    return np.isclose(value, np.sum((T - U) ** 2 + (T - V) ** 2 - (T - U - V) ** 2))
+
+
+fl.check(gap(np.sum(T**2), U, V), is_the_gap)
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-# The terms in ⟨A_i, U⟩ and ⟨A_i, V⟩ cancel. The two-term version asks each dictionary
-# to rebuild the whole face, while eq. 4 asks them to share the work.
-print(check_gap(lambda energy, U, V: energy - 2 * np.sum(U * V)))
+def gap(energy, U, V):
+    # The terms in ⟨A_i, U⟩ and ⟨A_i, V⟩ cancel. The two-term version asks each
+    # dictionary to rebuild the whole face, while eq. 4 asks them to share the work.
+    return energy - 2 * np.sum(U * V)
+
+
+fl.check(gap(np.sum(T**2), U, V), is_the_gap)
 
 # %% [markdown]
-# **Exercise 2.** Take $\eta = 0$ and hold the particular atoms at the training faces `A`.
-# Compute the largest $\lambda_2$ for which eq. 5 is still convex for every person, and do
-# not round it. The bracket in front of $t^2$ will help.
+# **Exercise 2. The edge of convexity.** Take $\eta = 0$ and hold the particular atoms at
+# the training faces `A`. Compute the largest $\lambda_2$ for which eq. 5 is still convex
+# for every person, and do not round it. The bracket in front of $t^2$ will help.
+
 
 # %%
-largest_lambda2 = None
-
-
-def check_lambda2(value):
-    if value is None:
-        return "Not solved yet."
-
+def is_the_edge(value):
     def least_curvature(weight):
         fisher = np.kron(fisher_matrix(n, K * n, eta=0), np.eye(n))
         return np.linalg.eigvalsh(np.kron(np.eye(n), A.mT @ A) + weight * fisher).min()
 
     assert least_curvature(0.999 * value) > 0, "Too large: eq. 5 is not convex."
     assert least_curvature(1.001 * value) < 0, "Too small: you can go higher."
-    return "Right."
+    return True
 
 
-print(check_lambda2(largest_lambda2))
+largest_lambda2 = None
+fl.check(largest_lambda2, is_the_edge)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 # The bracket is zero at λ2 = σ² / (1 − n/N), and the least σ² of anyone decides.
-print(check_lambda2(np.linalg.eigvalsh(A.mT @ A).min() / (1 - 1 / K)))
+fl.check(np.linalg.eigvalsh(A.mT @ A).min() / (1 - 1 / K), is_the_edge)
 
 # %% [markdown]
-# **Exercise 3.** Raising λ1 emptied $C$. Hold `D`, `X` and `D_c` as we learned them, and
-# find the least $\lambda_1$ for which eq. 6 gives $C = 0$. Use the lasso's optimality
-# conditions, not a search, and do not round the answer.
+# **Exercise 3. When nothing is shared.** Raising λ1 emptied $C$. Hold `D`, `X` and `D_c`
+# as we learned them, and find the least $\lambda_1$ for which eq. 6 gives $C = 0$. Use
+# the lasso's optimality conditions, not a search, and do not round the answer.
+
 
 # %%
-least_lambda1 = None
-
-
-def check_lambda1(value):
-    if value is None:
-        return "Not solved yet."
+def just_empties(value):
     R = np.hstack(A - D @ X)
     assert not fl.lasso(D_c, R, 1.01 * value).any(), "Too small: C is not zero."
     assert fl.lasso(D_c, R, 0.99 * value).any(), "Too large: C is zero before that."
-    return "Right."
+    return True
 
 
-print(check_lambda1(least_lambda1))
+least_lambda1 = None
+fl.check(least_lambda1, just_empties)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-# At C = 0 the misfit's gradient is −2 D_cᵀ(A_i − D_iX_i). No entry may exceed λ1.
-print(check_lambda1(2 * np.abs(D_c.T @ (A - D @ X)).max()))
+# At C = 0 the pull is D_cᵀ(A_i − D_iX_i), and no entry may exceed λ1/2 in size.
+fl.check(2 * np.abs(D_c.T @ (A - D @ X)).max(), just_empties)
 
 # %% [markdown]
 # ## Sources
@@ -793,7 +790,7 @@ print(check_lambda1(2 * np.abs(D_c.T @ (A - D @ X)).max()))
 #   page survives, and it has no accuracies to compare with ours.
 # - Yang, Zhang, Feng and Zhang (2011), Fisher discrimination dictionary learning: the
 #   Fisher term on codes, and $\eta$.
-# - Wright et al. (2009): SRC. Deng, Hu and Guo (2012): Extended SRC.
+# - SRC: Wright et al. (2009). Extended SRC: Deng, Hu and Guo (2012).
 # - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
 #
-# Next: [the low-rank dictionary](05_low_rank_dictionary.ipynb).
+# Next: [The low-rank dictionary](05_low_rank_dictionary.ipynb).

@@ -82,10 +82,9 @@ plt.show()
 # \quad\text{subject to}\quad G = \Gamma + E,
 # $$
 #
-# where $\|E\|_0$ counts the entries that are not zero and $r$ is the price of each. Only one page
-# of that paper survives, so here is where each step comes from.
+# where $\|E\|_0$ counts the entries that are not zero and $r$ is the price of each.
 #
-# | step | origin |
+# | step | where it comes from |
 # |---|---|
 # | the split above; eq. 7, which learns atoms $D_p$ from $E$ | the page |
 # | one $G$ per person; the relaxation, its solver and $r$ | reconstructed |
@@ -134,9 +133,7 @@ plt.show()
 #
 # Hold $\Gamma$ still, divide by $\mu$, and write $T = G - \Gamma + W/\mu$ and $\tau = r/\mu$. What
 # is left is $\tau\|E\|_1 + \frac12\|E - T\|^2$, a separate problem for each entry $e$ and its
-# target $t$. Away from zero the slope is $\tau\operatorname{sign}(e) + e - t$, which vanishes at
-# $e = t - \tau\operatorname{sign}(t)$ provided that $|t| > \tau$. Otherwise the cost rises on both
-# sides of zero. This is chapter 1's soft threshold:
+# target $t$. Doubled, it is $(e - t)^2 + 2\tau|e|$, which chapter 1 solved by the soft threshold:
 #
 # $$
 # E = \operatorname{soft}(T, \tau) = \operatorname{sign}(T)\,\max(|T| - \tau,\, 0).
@@ -199,19 +196,19 @@ print("and after, with τ = 1.5:", np.linalg.svdvals(shrink(T, 1.5)).round(2))
 # ### The multipliers
 #
 # Which $W$ leaves no misfit? At a minimum of $L$ the slopes cancel. In $E$, this says that
-# $W + \mu(G - \Gamma - E)$ is a slope of $r\|E\|_1$. (At a corner, a slope is that of any line which
-# touches from below: for $r|e|$ at zero, anything from $-r$ to $r$.) In $\Gamma$, it says that the
-# same matrix is a slope of $\|\Gamma\|_*$. So with no misfit, $W$ itself must be a slope of both,
-# and moving anything from one to the other gains nothing. Our step for $E$ has just handed us a
-# slope of $r\|E\|_1$, so we take it as the next guess:
+# $W + \mu(G - \Gamma - E)$ is a slope of $r\|E\|_1$. (At a corner, a slope is that of any line
+# which touches from below: for $r|e|$ at zero, anything from $-r$ to $r$.) In $\Gamma$, it says
+# that the same matrix is a slope of $\|\Gamma\|_*$. So with no misfit, $W$ itself must be a slope
+# of both, and moving anything from one to the other gains nothing. Our step for $E$ has just handed
+# us a slope of $r\|E\|_1$, so we take it as the next guess:
 #
 # $$
 # W \leftarrow W + \mu\,(G - \Gamma - E).
 # $$
 #
-# Each rate keeps moving for as long as its entry is left unexplained. The three steps in turn are the
-# *alternating direction method of multipliers*. It converges for any fixed $\mu > 0$, so $\mu$ only
-# sets the pace; we scale it to the data.
+# Each rate keeps moving for as long as its entry is left unexplained. The three steps in turn are
+# the *alternating direction method of multipliers*. It converges for any fixed $\mu > 0$, so $\mu$
+# only sets the pace; we scale it to the data.
 
 
 # %%
@@ -594,7 +591,8 @@ fl.Explorer(
 
 # %% [markdown]
 # - Lower $r$ until $\Gamma$ goes black: damage is now so cheap that everything is damage. Why do the
-#   atoms hardly change? (Remember the median.) Then raise $r$, and watch the scarf return to $\Gamma$ and leave the atoms.
+#   atoms hardly change? (Remember the median.) Then raise $r$, and watch the scarf return to
+#   $\Gamma$ and leave the atoms.
 # - Raise $\lambda_1$. The codes use fewer atoms and at last none, so that nothing is learned and
 #   each atom stays one person's damage.
 # - Cover more. The first face in $\Gamma$ fades, and there is less of each query left to name.
@@ -602,9 +600,9 @@ fl.Explorer(
 # ## How well does it do?
 #
 # We cover one training image per person and every query, on six splits of the small faces. SRC and
-# CRC get their best $\lambda$ on separate splits; the others keep the library's default. Beside chapter 3's two
-# models we run ours with $r$ so low that $\Gamma = 0$ (exercise 1). That switches robust PCA off,
-# and leaves each image less its person's median.
+# CRC get their best $\lambda$ on separate splits; the others keep the library's default. Beside
+# chapter 3's two models we run ours with $r$ so low that $\Gamma = 0$ (exercise 1). That switches
+# robust PCA off, and leaves each image less its person's median.
 
 
 # %%
@@ -628,7 +626,7 @@ def contest(make_split, rivals):
 def show(table, ax, title):
     scores = (100 * table["accuracy"]).groupby(table["model"], sort=False)
     mean, sd = scores.mean(), scores.std()
-    colors = [BASELINE, BLACK, OURS, SKY, RIVAL, PURPLE]
+    colors = [BASELINE, BLACK, OURS, SKY, PURPLE, RIVAL]
     fl.plots.bars(mean.index, mean, sd, fmt=".1f", colors=colors, ax=ax)
     ax.set(title=title, xlabel="accuracy (%) ± sd", xlim=(0, 125), xticks=[0, 50, 100])
     return mean
@@ -669,8 +667,8 @@ plt.show()
 # %% [markdown]
 # Six splits leave wide intervals, and at two per person the interval includes zero.
 #
-# All of them saw the disguises in training. Here is a harder test: covered queries, but no disguise
-# anywhere in the training set.
+# So far, every model saw the disguises in training. Here is a harder test: covered queries, but no
+# disguise anywhere in the training set.
 
 
 # %%
@@ -690,99 +688,96 @@ plt.show()
 #
 # ## Exercises
 #
-# **Exercise 1.** When is everything damage? $\Gamma = 0$ is optimal if $W =
-# r\operatorname{sign}(G)$, the slope of $r\|E\|_1$ at $E = G$, is also a slope of the nuclear norm
-# at zero, which means that its largest singular value is at most 1. For a $d \times n$ matrix of
-# positive pixels, find the largest such $r$.
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
+# **Exercise 1. When is everything damage?** $\Gamma = 0$ is optimal if
+# $W = r\operatorname{sign}(G)$, the slope of $r\|E\|_1$ at $E = G$, is also a slope of the nuclear
+# norm at zero, which means that its largest singular value is at most 1. For a $d \times n$ matrix
+# of positive pixels, find the largest such $r$.
 
 
 # %%
 def largest_r(d, n):
-    return None  # your formula
+    return None
 
 
-def check_1(largest_r):
-    if largest_r(2, 2) is None:
-        return "not solved yet"
-    for n in (3, 8):
+def is_the_largest(answer):
+    for n, r in [(3, answer), (8, largest_r(28 * 23, 8))]:
         G = small[:n].columns
-        r = largest_r(*G.shape)
-        assert norm(fl.robust_pca(G, 0.95 * r)[0]) < 0.01, "too large: Γ is not zero"
-        assert norm(fl.robust_pca(G, 1.05 * r)[0]) > 0.01, "a larger r also gives Γ = 0"
-    return "solved"
+        assert norm(fl.robust_pca(G, 0.95 * r)[0]) < 0.01, "Too large: Γ is not zero."
+        assert norm(fl.robust_pca(G, 1.05 * r)[0]) > 0.01, "Too small: you can go higher."
+    return True
 
 
-print(check_1(largest_r))
+fl.check(largest_r(28 * 23, 3), is_the_largest)
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-# sign(G) is all ones. It has rank 1, and its singular value is √(dn).
-print(check_1(lambda d, n: 1 / np.sqrt(d * n)))
+def largest_r(d, n):
+    # sign(G) is all ones. It has rank 1, and its singular value is √(dn).
+    return 1 / np.sqrt(d * n)
+
+
+fl.check(largest_r(28 * 23, 3), is_the_largest)
 
 # %% [markdown]
-# **Exercise 2.** How can a solver know that it is nearly done? If no entry of $W$ exceeds $r$ in
-# size and no singular value exceeds 1, then $\langle W, E\rangle \le r\|E\|_1$ and
+# **Exercise 2. When to stop.** How can a solver know that it is nearly done? If no entry of $W$
+# exceeds $r$ in size and no singular value exceeds 1, then $\langle W, E\rangle \le r\|E\|_1$ and
 # $\langle W, \Gamma\rangle \le \|\Gamma\|_*$. So no split costs less than $\langle W, G\rangle$.
-# Scale any given $W$ down just enough to meet both conditions, and return that bound.
-# (`norm(W, 2)` is the largest singular value.)
+# Scale any given $W$ down just enough to meet both conditions, and return that bound. (`norm(W, 2)`
+# is the largest singular value.)
 
 
 # %%
 def lower_bound(G, W, r):
-    return None  # your code
+    return None
 
 
-def check_2(lower_bound):
-    if lower_bound(G, W, r) is None:
-        return "not solved yet"
+def is_a_tight_bound(bound):
     optimum = objective(G, Gamma, r)
     for guess in (W, 3 * W, np.sign(G)):
-        assert lower_bound(G, guess, r) <= optimum, "a bound may not exceed a real cost"
+        assert lower_bound(G, guess, r) <= optimum, "A bound may not exceed a real cost."
     spike = np.eye(*G.shape)  # its singular values are 1, but its entries are too large
-    assert np.isclose(lower_bound(G, spike, r), r * np.trace(G)), "mind W's entries"
-    assert lower_bound(G, W, r) > 0.99 * optimum, "our last W gives a tight bound"
-    return "solved"
+    assert np.isclose(lower_bound(G, spike, r), r * np.trace(G)), "Mind W's entries."
+    return bound > 0.99 * optimum  # our last W is nearly the best
 
 
-print(check_2(lower_bound))
+fl.check(lower_bound(G, W, r), is_a_tight_bound)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-def scaled_bound(G, W, r):
+def lower_bound(G, W, r):
     return np.sum(W * G) / max(1, np.abs(W).max() / r, norm(W, 2))
 
 
-print(check_2(scaled_bound))
+fl.check(lower_bound(G, W, r), is_a_tight_bound)
 
 # %% [markdown]
-# **Exercise 3.** A larger $\mu$ closes the misfit sooner, so it is tempting to let it grow. Copy
-# our loop, run 40 steps, double $\mu$ after each update of $W$, and
-# return the last $\Gamma$ and $E$. They
-# will add up to $G$ almost perfectly. Why is that not enough?
+# **Exercise 3. More haste.** A larger $\mu$ closes the misfit sooner, so it is tempting to let it
+# grow. Copy our loop, run 40 steps, double $\mu$ after each update of $W$, and return the last
+# $\Gamma$ and $E$. They will add up to $G$ almost perfectly, and yet cost over 3% more than the
+# optimum. Why?
 
 
 # %%
 def hurried(G, r):
-    return None  # your Γ and E
+    return None
 
 
-def check_3(hurried):
-    if (found := hurried(G, r)) is None:
-        return "not solved yet"
-    assert norm(G - sum(found)) < 1e-9, "Γ + E should equal G"
-    excess = objective(G, found[0], r) / objective(G, Gamma, r) - 1
-    assert 0.031 < excess < 0.038, "that is not where the hurried loop stops"
-    return "solved: no misfit, yet the cost is over 3% above the optimum"
+def is_hurried(found):
+    assert norm(G - sum(found)) < 1e-9, "Γ + E should equal G."
+    return 1.031 < objective(G, found[0], r) / objective(G, Gamma, r) < 1.038
 
 
-print(check_3(hurried))
+fl.check(hurried(G, r), is_hurried)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-# The thresholds 1/μ and r/μ halve at each step, so the split freezes before it arrives.
-def doubling(G, r):
+def hurried(G, r):
+    # The thresholds 1/μ and r/μ halve at each step, so the split freezes too soon.
     mu, E, W = 0.25 / np.abs(G).mean(), 0, 0
     for _ in range(40):
         Gamma = shrink(G - E + W / mu, 1 / mu)
@@ -791,7 +786,7 @@ def doubling(G, r):
     return Gamma, E
 
 
-print(check_3(doubling))
+fl.check(hurried(G, r), is_hurried)
 
 # %% [markdown]
 # ## Sources
@@ -802,8 +797,8 @@ print(check_3(doubling))
 #   the relaxation, the choice of $r$, and when it recovers the planted answer.
 # - Boyd, Parikh, Chu, Peleato and Eckstein, "Distributed optimization and statistical learning via
 #   the alternating direction method of multipliers" (2011): why the loop converges.
-# - Wright et al. (2009) for SRC; Zhang, Yang and Feng (2011) for CRC; Deng, Hu and Guo (2012) for
-#   Extended SRC.
+# - SRC: Wright et al. (2009). CRC: Zhang, Yang and Feng (2011). Extended SRC: Deng, Hu and Guo
+#   (2012).
 # - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
 #
-# Next: [all together](06_all_together.ipynb).
+# Next: [All together](06_all_together.ipynb).

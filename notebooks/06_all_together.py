@@ -23,8 +23,8 @@
 # Everyone has two training images in this chapter, and there are two tasks. The *clean* one is ORL
 # as it comes. In the *covered* one, each person wears a drawn scarf or sunglasses in one of their
 # two images, and every query is disguised. Half of the queries wear something that we have never
-# seen on that person. `fl.FaceRecognizer` wraps a model so that it takes images instead of vectors;
-# we will rebuild it by hand below.
+# seen on that person. Given a model and `features="pixels"`, chapter 0's `fl.FaceRecognizer` only
+# adds mirror images to the training set; we will do the same by hand below.
 
 # %%
 from functools import cache
@@ -119,13 +119,13 @@ plt.show()
 # | part | explains | atoms | codes |
 # |---|---|---|---|
 # | [perturbation](03_perturbation_dictionary.ipynb) | $A'$, the deviations scaled to unit length | $D_b$ | $B$ |
-# | [hybrid](04_hybrid_fisher_dictionary.ipynb) | $A$, the faces | personal $D$, common $D_c$ | $X$, $C$ |
-# | [low rank](05_low_rank_dictionary.ipynb) | $E$, the damage | $D_p$ | $P$ |
+# | [hybrid](04_hybrid_fisher_dictionary.ipynb) | $A$, the faces | particular $D$, shared $D_c$ | $X$, $C$ |
+# | [low-rank](05_low_rank_dictionary.ipynb) | $E$, the damage | $D_p$ | $P$ |
 #
 # The total is
 #
 # $$
-# J = J_\text{hybrid}(D, D_c, X, C) + J_\text{perturbation}(D_b, B) + J_\text{low rank}(D_p, P).
+# J = J_\text{hybrid}(D, D_c, X, C) + J_\text{perturbation}(D_b, B) + J_\text{low-rank}(D_p, P).
 # $$
 #
 # No unknown appears in two terms. Lowering one term cannot raise another, so minimising $J$ means
@@ -161,35 +161,29 @@ picks = {"D_c": range(8), "D_b": range(8), "D_p": range(0, 96, 12)}
 fl.plots.gallery(
     np.hstack([atoms[name][:, picks[name]] for name in SHARED]),
     faces.size,
-    row_labels=["hybrid, D_c", "perturbation, D_b", "low rank, D_p"],
+    row_labels=["hybrid, D_c", "perturbation, D_b", "low-rank, D_p"],
     signed=True,
     title="All three dictionaries have learned the scarf and the sunglasses",
 )
 plt.show()
 
 # %% [markdown]
-# Mid-grey is zero, and an atom's sign means nothing. Each dictionary was meant for its own job:
+# Each dictionary was meant for its own job:
 # what faces have in common, how they vary, and what damages them. Yet the same disguises turn up
 # in every row. No objective knows about the other two, so nothing tells them to share out the work.
 #
 # ### One classifier
 #
 # **Reconstructed.** The identity atoms are $F = D$, and the shared atoms are
-# $S = [D_c, D_b, D_p]$. We code a query over all of them in one lasso,
+# $S = [D_c, D_b, D_p]$. As in chapter 3, we code a query over all of them in one lasso, and let
+# every person use the shared part. With $r = y - Ss$, multiplied out as in chapter 4,
 #
 # $$
-# (x, s) = \arg\min \|y - Fx - Ss\|^2 + \lambda(\|x\|_1 + \|s\|_1),
+# e_k = \|r - F_k x_k\|^2 = \|r\|^2 + x_k^\top (F_k^\top F_k x_k - 2 F_k^\top r).
 # $$
 #
-# and, as in chapter 3, let every person use the shared part: $e_k = \|y - F_k x_k - Ss\|^2$.
-# Write $r = y - Ss$ for the query with its variation taken off. Multiplying out gives
-#
-# $$
-# e_k = \|r\|^2 + x_k^\top (F_k^\top F_k x_k - 2 F_k^\top r),
-# $$
-#
-# so each identity atom contributes one term, and we add up the terms of each person. This is much
-# quicker than drawing $K$ faces for every query. In the code, `R` holds one $r$ per column.
+# Each identity atom contributes one term, and we add up the terms of each person. In the code, `R`
+# holds one $r$ per column.
 
 
 # %%
@@ -301,7 +295,7 @@ def accuracy(errors, owners, test):
 
 
 # %% [markdown]
-# Run the next cell to get the controls. Each move assembles the dictionary and codes all the
+# Run the cell to get the controls. Each move assembles the dictionary and codes all the
 # queries afresh, with SCDL's default $\lambda$.
 
 
@@ -327,10 +321,10 @@ fl.Explorer(
     draw,
     hybrid=fl.Toggle("D, D_c", "hybrid Fisher"),
     perturbation=fl.Toggle("D_b", "perturbation"),
-    low_rank=fl.Toggle("D_p", "low rank"),
+    low_rank=fl.Toggle("D_p", "low-rank"),
     mirror=fl.Toggle("mirror", "add mirror images"),
     task=fl.Choice("task", "which faces", "covered", ["covered", "clean"]),
-    query=fl.Slider("y", "which query", 8, 0, 319),
+    query=fl.Slider("query", "which face", 8, 0, 319),
 )
 
 # %% [markdown]
@@ -345,9 +339,10 @@ fl.Explorer(
 #
 # Removing parts to see what they were worth is called an *ablation*. Ours has the eight
 # combinations of three parts, and two controls. Leaving out the mirrors shows what they give.
-# Extended SRC, with $S = A'$, shows what shared atoms give when nothing is learned. Every model gets
-# the mirrors unless its name says otherwise, SRC included, or we would credit their effect to the
-# dictionaries. A combination is named by its shared blocks, so $D_c$ stands for the whole hybrid.
+# Extended SRC, with $S = A'$, shows what shared atoms give when nothing is learned. Every model
+# gets the mirrors unless its name says otherwise, SRC included, or we would credit their effect to
+# the dictionaries. A combination is named by its shared blocks, so $D_c$ stands for the whole
+# hybrid.
 
 # %%
 MODELS = {  # the shared blocks of each model
@@ -427,8 +422,8 @@ for ax, (task, table) in zip(axes, results.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# Each label gives the mean accuracy over six splits. The bars compare each model with SRC on the
-# same split, which removes much of the luck of the draw. To see what one ingredient adds, we
+# Each label gives the mean accuracy over six splits, and each bar the lead over SRC, split by
+# split. To see what one ingredient adds, we
 # subtract two models that differ in nothing else. "Added last" compares SCDL with SCDL without
 # that part.
 
@@ -485,9 +480,9 @@ for lead in (on_clean, on_covered):
 #
 # ### Why three are no better than one
 #
-# The gallery of atoms gave us a hint: perhaps the dictionaries hold the same directions. We can measure
-# that. If the columns of $Q$ are an orthonormal basis for one block, then $QQ^\top$ projects on its
-# span, and the share of another block $M$ that lies in this span is
+# The gallery of atoms gave us a hint: perhaps the dictionaries hold the same directions. We can
+# measure that. If the columns of $Q$ are an orthonormal basis for one block, then $QQ^\top$
+# projects on its span, and the share of another block $M$ that lies in this span is
 #
 # $$
 # \frac{\|QQ^\top M\|^2}{\|M\|^2} = \frac{\|Q^\top M\|^2}{\|M\|^2}.
@@ -535,77 +530,15 @@ plt.show()
 # is little variation to find, and three searches of the same images find it three times. Repeating
 # an atom cannot help (exercise 2), though the span is not quite the whole story (exercise 3).
 #
-# ### Where learning pays
-#
-# So far $D_b$ has had an atom for every direction in its data, and so it has never had to choose.
-# Let us make it choose, by allowing one atom per person in place of three. Its rivals get 40 atoms
-# too: deviations drawn at random, the deviation of each person's covered image, and each person's
-# leading singular vector, which is where $D_b$ starts.
-
-
-# %%
-def forty_atoms(seed):
-    atoms, owners, test = fitted("covered", seed, True)
-    A, deviations = atoms["A"], atoms["A′"]
-    own = [deviations[:, owners == k] for k in np.unique(owners)]
-    D_b = fl.PerturbationDictionary(atoms_per_person=1).fit(A.T, owners).shared_atoms_.T
-    shuffled = np.random.default_rng(seed).permutation(deviations, axis=1)
-    choices = {
-        "40 random deviations": shuffled[:, :40],
-        "40 covered deviations": np.column_stack([M[:, 0] for M in own]),
-        "40 singular vectors": np.column_stack([orth(M)[:, 0] for M in own]),
-        "40 atoms of D_b": D_b,
-    }
-    Y, penalty = test.columns, best["covered"]["Extended SRC"]
-    errors = {name: classify(A, S, owners, Y, penalty)[0] for name, S in choices.items()}
-    return {name: 100 * accuracy(e, owners, test) for name, e in errors.items()}
-
-
-few = pd.DataFrame([forty_atoms(seed) for seed in SEEDS])
-few["all 160 deviations"] = results["covered"]["Extended SRC"]
-few_gains = few.sub(results["covered"]["SRC"], axis=0)
-
-# %%
-at_random, covered_only, start, learned, everything = few_gains.mean()
-assert learned > everything - 0.7 and learned > max(at_random, covered_only) + 1
-assert abs(learned - start) < 1
-
-fl.plots.bars(
-    few.columns,
-    few_gains.mean(),
-    few_gains.std(),
-    fmt=".1f",
-    colors=[RIVAL, RIVAL, SKY, OURS, RIVAL],
-    xlabel="points gained over SRC on covered faces (± sd)",
-    title="Forty learned atoms do the work of 160 deviations",
-)
-plt.show()
-
-# %% [markdown]
-# Here fitting earns something. A quarter of the atoms keep the whole gain, which neither way of
-# picking 40 deviations does, and every query has a smaller lasso to solve. But look at the singular
-# vectors. The simplest learning there is, one small SVD per person, has already done the job, and
-# the iterations change the result by less than a point.
-#
 # If you have two images per person and want accuracy from pixels, start with Extended SRC, and test
-# the mirrors. Learn a dictionary when you want it smaller. We have tested one set of faces and drawn
-# disguises, so try your own before you generalise. For a much larger gain, we will have to
-# [change the features](08_better_features.ipynb).
+# the mirrors. Learn a dictionary when you have many images and want few atoms, as chapter 3 found.
+# We have tested one set of faces and drawn disguises, so try your own before you generalise. For a
+# much larger gain, we will have to [change the features](08_better_features.ipynb).
 #
 # ## Exercises
 #
-# Replace each `return None` and run the cell: it checks your answer. A folded solution follows each.
-
-
-# %%
-def check(answer, test):
-    """`test` tries your function, and gives None while that returns None."""
-    right = test(answer)
-    assert right is None or right, "Not right yet."
-    print("Correct." if right else "Not solved yet.")
-
-
-# %% [markdown]
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
 # **Exercise 1. Count the directions.** $K$ people have $n$ images each, and we add the mirrors. How
 # many directions do the deviations span, if there are plenty of pixels? The check tries your
 # formula on real faces.
@@ -616,18 +549,17 @@ def directions(K, n):
     return None
 
 
-def counts_them(directions):
-    if directions(2, 2) is None:
-        return None
-    for K, n in [(5, 1), (7, 2), (3, 4)]:
+def counts_them(answer):
+    def rank(K, n):
         few = with_mirrors(small[: 10 * K].split(n)[0])
         deviations = fl.ExtendedSRC().fit(few.vectors, few.labels).shared_atoms_
-        if directions(K, n) != np.linalg.matrix_rank(deviations, tol=1e-6):
-            return False
-    return True
+        return np.linalg.matrix_rank(deviations, tol=1e-6)
+
+    others = [directions(K, n) == rank(K, n) for K, n in [(5, 1), (3, 4)]]
+    return answer == rank(7, 2) and all(others)
 
 
-check(directions, counts_them)
+fl.check(directions(7, 2), counts_them)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -637,7 +569,7 @@ def directions(K, n):
     return K * (2 * n - 1)
 
 
-check(directions, counts_them)
+fl.check(directions(7, 2), counts_them)
 
 # %% [markdown]
 # **Exercise 2. A second copy adds nothing.** Suppose that two parts learned the very same atoms,
@@ -651,16 +583,16 @@ def merge(code):
     return None
 
 
-def merges(merge):
-    code = np.random.default_rng(0).normal(size=2 * S.shape[1])
-    if (short := merge(code)) is None:
-        return None
+long = np.random.default_rng(0).normal(size=2 * S.shape[1])
+
+
+def is_merged(short):
     assert len(short) == S.shape[1], "Give one entry for each atom of S."
-    same = np.allclose(S @ short, np.hstack([S, S]) @ code)
-    return same and np.abs(short).sum() <= np.abs(code).sum()
+    same = np.allclose(S @ short, np.hstack([S, S]) @ long)
+    return same and np.abs(short).sum() <= np.abs(long).sum()
 
 
-check(merge, merges)
+fl.check(merge(long), is_merged)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -672,12 +604,13 @@ def merge(code):
     return u + v
 
 
-check(merge, merges)
+fl.check(merge(long), is_merged)
 
 # %% [markdown]
 # **Exercise 3. Is the span all that matters?** Return the left singular vectors of $A'$ whose
-# singular values exceed $10^{-6}$, as columns. They span the same space as $A'$. The check uses them as $S$ on
-# three covered splits. Before you run it, guess: will they do as well as the deviations?
+# singular values exceed $10^{-6}$, as columns. They span the same space as $A'$. Will they do as
+# well as the deviations? Guess, and then call `points_lost()`, which uses them as $S$ on three
+# covered splits.
 
 
 # %%
@@ -685,37 +618,35 @@ def basis(deviations):
     return None
 
 
-def same_span(basis):
-    losses, penalty = [], best["covered"]["Extended SRC"]
+def points_lost():
+    scores, penalty = [], best["covered"]["Extended SRC"]
     for seed in range(3):
         atoms, owners, test = fitted("covered", seed, True)
-        if (Q := basis(atoms["A′"])) is None:
-            return None
-        assert Q.shape == (28 * 23, 120), "Expect 120 columns (exercise 1)."
-        assert np.allclose(Q.T @ Q, np.eye(120)), "They should be orthonormal."
-        assert share_inside(atoms["A′"], Q) > 0.9999, "They should span A′."
-        e, _, _ = classify(atoms["A"], Q, owners, test.columns, penalty)
-        before = results["covered"]["Extended SRC"][seed]
-        losses.append(before - 100 * accuracy(e, owners, test))
-    assert np.mean(losses) > 3
-    print("The same span, and yet more than three points are lost.")
-    return True
+        e, _, _ = classify(atoms["A"], basis(atoms["A′"]), owners, test.columns, penalty)
+        scores.append(100 * accuracy(e, owners, test))
+    return np.mean(results["covered"]["Extended SRC"][:3] - scores)
 
 
-check(basis, same_span)
+def has_the_same_span(Q):
+    assert np.allclose(Q.T @ Q, np.eye(Q.shape[1])), "They should be orthonormal."
+    return min(share_inside(atoms["A′"], Q), share_inside(Q, atoms["A′"])) > 0.9999
+
+
+fl.check(basis(atoms["A′"]), has_the_same_span)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 def basis(deviations):
-    # The span says what S can explain, and the ℓ1 norm says at what price. A deviation
-    # was one atom, at a cost of 1. In this basis it takes many, and costs more.
     U, sizes, _ = np.linalg.svd(deviations, full_matrices=False)
     return U[:, sizes > 1e-6]
 
 
+# They lose over three points. The span says what S can explain, and the ℓ1 norm says
+# at what price. A deviation was one atom, at a cost of 1. Now it takes many.
+assert points_lost() > 3
 assert np.abs(basis(atoms["A′"]).T @ atoms["A′"]).sum(axis=0).mean() > 3
-check(basis, same_span)
+fl.check(basis(atoms["A′"]), has_the_same_span)
 
 # %% [markdown]
 # ## Sources

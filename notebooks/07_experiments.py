@@ -23,9 +23,8 @@
 # its claims one by one. Its tables are lost and its faces may not be passed on, so we are trying
 # its conclusions on other faces, ORL, and not checking its numbers.
 #
-# A *split* draws a few training faces of each person at random and keeps the rest as queries. Every
-# method gets the same splits. Set `REPEATS = 50` for the paper's protocol, and allow a few minutes;
-# the [results page](../docs/results.md) has the 50-split tables ready.
+# Every method gets the same five splits. Set `REPEATS = 50` for the paper's protocol, and allow a
+# few minutes; the [results page](../docs/results.md) has the 50-split tables ready.
 
 # %%
 import pickle
@@ -157,7 +156,7 @@ fl.summarize(table)
 # ### Is it only the tuning?
 #
 # DDR-DL runs with its paper's weights, which were chosen for other faces. So let every method
-# choose its query weight $\lambda$ afresh at two images per person, where the paper claims most. We
+# choose its $\lambda$ afresh at two images per person, where the paper claims most. We
 # choose on splits that we do not report. DDR-DL gets a second entry, with the better start that
 # chapter 2 found, and SCDL from [chapter 6](06_all_together.ipynb) comes along with its defaults.
 
@@ -184,7 +183,7 @@ fl.plots.bars(
     100 - score,
     spread[score.index],
     fmt=".1f",
-    colors=[OURS if name.startswith("DDR-DL") else BASELINE for name in score.index],
+    colors=[OURS if "DDR-DL" in name else RIVAL for name in score.index],
     title="Tuning λ does not put DDR-DL first",
     xlabel="queries misnamed at two images per person (%), ± sd over splits",
 )
@@ -192,7 +191,8 @@ plt.show()
 
 # %% [markdown]
 # With its own $\lambda$, DDR-DL still trails. Started from the singular vectors it
-# moves up towards the leaders, but that is no longer the paper's recipe.
+# moves up towards the leaders, but that is no longer the paper's recipe. (Chapter 2 tuned the
+# dimension too, and its only rivals were SRC and CRC. That is how DDR-DL came out ahead there.)
 #
 # ### Convergence
 #
@@ -241,10 +241,10 @@ fl.summarize(sweep.assign(per_person=sweep["l"])).rename_axis(columns="dimension
 # With few dimensions LDA+SRC leads. DDR-DL is at its best in the middle, where its projection has
 # something to leave out.
 #
-# The paper says that DDR-DL pulls ahead above 450 dimensions. But on AR, four faces of 100 people
-# span at most 400. Any further row of $P$ can be taken orthogonal to every training face, and so to
-# every atom. It leaves the code alone and adds the same amount to each person's error. We can check
-# by padding a full-rank $P$ to 550 rows.
+# The paper says that DDR-DL pulls ahead above 450 dimensions. But on its AR set, four faces each of
+# 100 people span at most 400. Any further row of $P$ can be taken orthogonal to every training
+# face, and so to every atom. It leaves the code alone and adds the same amount to each person's
+# error. We can check by padding a full-rank $P$ to 550 rows.
 
 # %%
 train, test = faces.split(4)
@@ -426,8 +426,8 @@ plt.show()
 # The paper's Table 5 compares time and space. **Reconstructed.** It is lost too, so we derive our
 # own. Three facts are enough. Multiplying an $a \times b$ by a $b \times c$ matrix costs $abc$. An
 # $N \times N$ eigenproblem costs about $N^3$. One lasso step for one query over $N$ atoms costs
-# $N^2$, once their Gram matrix $D^\top D$ is known. Let there be $T$ iterations of learning, $\tau$ steps in a
-# lasso, and $l \le N < d$.
+# $N^2$, once their Gram matrix $D^\top D$ is known. Let there be $T$ iterations of learning, $\tau$
+# steps in a lasso, and $l \le N < d$.
 #
 # All but MFL-SRC start by finding the span of the faces from $A^\top A$, for $dN^2 + N^3$, and then
 # work in $N$ coordinates. PCA is already done, and LDA needs one more eigenproblem. In each
@@ -543,16 +543,8 @@ print(fl.summarize(joined).loc[["DDR-DL", "mine"], [2, 4, 7]].to_latex())
 # [loading page](../docs/loading.md) has every option.
 #
 # **On a cluster.** Left to itself, `fl.evaluate` shares the splits among your cores through joblib.
-# To use other machines, install `facelib` and `distributed` on each, start a Dask scheduler and its
-# workers, and switch the backend. The splits stay the same.
-#
-# ```python
-# from distributed import Client
-# from joblib import parallel_config
-#
-# with Client("tcp://your-scheduler:8786"), parallel_config(backend="dask"):
-#     table = fl.evaluate(fl.paper_methods(), faces, per_person=range(2, 8), repeats=50)
-# ```
+# It can use other machines too, on the same splits: the [API page](../docs/api.md) has the lines
+# for Dask.
 #
 # ## Try it
 #
@@ -609,8 +601,8 @@ fl.Explorer(
 # ## How well does it do?
 #
 # We end with both papers' claims, each turned into a condition on our results. The conditions
-# compare means, so they describe these faces; the thresholds are ours. Only one page of the SCDL paper
-# survives, and it reports no accuracy, so its claims are about the parts. A few claims need one
+# compare means, so they describe these faces; the thresholds are ours. The SCDL paper's one
+# page reports no accuracy, so its claims are about the parts. A few claims need one
 # more small experiment, so those come first.
 
 # %%
@@ -684,70 +676,73 @@ verdicts.set_index(["paper", "claim"])
 #
 # ## Exercises
 #
-# **Exercise 1.** More splits cannot shrink the corrected interval for ever. Write `floor(s, N, M)`,
-# the reach of the 95% interval as $R \to \infty$, for leads with standard deviation $s$. Use
-# `stats.norm.ppf` for the limit of `stats.t.ppf`. What is the smallest lead that ORL can confirm at
-# two per person, if $s$ is 1.5 points?
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
+# **Exercise 1. The floor.** More splits cannot shrink the corrected interval for ever. Write
+# `floor(s, N, M)`, the reach of the 95% interval as $R \to \infty$, for leads with standard
+# deviation $s$. Use `stats.norm.ppf` for the limit of `stats.t.ppf`. What is the smallest lead that
+# ORL can confirm at two per person, if $s$ is 1.5 points?
 
 
 # %%
 def floor(s, N, M):
-    return None  # your formula
+    return None
 
 
-def check_floor(floor):
-    if floor(1.5, 80, 320) is None:
-        return print("Not solved yet.")
+def is_the_floor(answer):
     delta = np.random.default_rng(0).normal(0, 1.5, 100_000)
-    for N, M in (80, 320), (280, 120):
-        expected = resampled_test(delta, M / N)[1]
-        assert np.isclose(floor(delta.std(), N, M), expected, rtol=0.005), "not the limit"
-    print(f"Right: {floor(1.5, 80, 320):.1f} points.")
+    limits = [resampled_test(delta, overlap)[1] for overlap in (320 / 80, 120 / 280)]
+    return np.allclose([answer, floor(1.5, 280, 120)], limits, rtol=0.005)
 
 
-check_floor(floor)
+fl.check(floor(1.5, 80, 320), is_the_floor)
+
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-# The term 1/R vanishes, and Student's t becomes the normal distribution.
-check_floor(lambda s, N, M: stats.norm.ppf(0.975) * s * np.sqrt(M / N))
+def floor(s, N, M):
+    # The term 1/R vanishes, and Student's t becomes the normal distribution.
+    return stats.norm.ppf(0.975) * s * np.sqrt(M / N)
+
+
+assert round(floor(1.5, 80, 320), 1) == 5.9  # points, however many splits we run
+fl.check(floor(1.5, 80, 320), is_the_floor)
 
 # %% [markdown]
-# **Exercise 2.** Seven rivals give luck seven chances. Holm's method allows for that: sort the $m$
-# p-values, multiply the smallest by $m$, the next by $m - 1$ and so on, raise each to the largest
-# so far, and cap at 1. Write `holm(p)`, which returns the adjusted values in their original order.
+# **Exercise 2. Many comparisons.** Seven rivals give luck seven chances. Holm's method allows for
+# that: sort the $m$ p-values, multiply the smallest by $m$, the next by $m - 1$ and so on, raise
+# each to the largest so far, and cap at 1. Write `holm(p)`, which returns the adjusted values in
+# their original order.
 
 
 # %%
 def holm(p):
-    return None  # your code
+    return None
 
 
-def check_holm(holm):
-    adjusted = holm(np.array([0.04, 0.01, 0.7, 0.011, 0.6]))
-    if adjusted is None:
-        return print("Not solved yet.")
-    assert np.allclose(adjusted, [0.12, 0.05, 1, 0.05, 1]), "check each of the steps"
-    print("Right.")
+def is_adjusted(values):
+    return np.allclose(values, [0.12, 0.05, 1, 0.05, 1])
 
 
-check_holm(holm)
+p_values = np.array([0.04, 0.01, 0.7, 0.011, 0.6])
+fl.check(holm(p_values), is_adjusted)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
-def holm_solved(p):
+def holm(p):
     order = np.argsort(p)
     raised = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(raised, 1)[np.argsort(order)]
 
 
-check_holm(holm_solved)
+fl.check(holm(p_values), is_adjusted)
 
 # %% [markdown]
-# **Exercise 3.** Enter a ninth method, *nearest subspace*: fit a query by least squares with each
-# person's training faces alone, and name the person who leaves the least error. Fill in `predict`,
-# which takes queries as rows. The check then runs it against DDR-DL at four per person.
+# **Exercise 3. A ninth method.** *Nearest subspace* fits a query by least squares with each
+# person's training faces alone, and names the person who leaves the least error. Fill in `predict`,
+# which takes queries as rows. Then enter it at four per person, as we entered `NearestMean`. Does
+# it beat DDR-DL, and is the difference real?
 
 
 # %%
@@ -758,22 +753,20 @@ class NearestSubspace(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X):
-        return None  # your code; each basis has orthonormal columns
+        return None  # each basis has orthonormal columns
 
 
-def check_subspace(model):
+def name_the_mixes(model):
     weights = np.random.default_rng(0).normal(size=(40, 1, 4))
-    planted = weights @ train.vectors.reshape(40, 4, -1)  # a mix of each person's faces
-    named = model.fit(train.vectors, train.labels).predict(planted[:, 0])
-    if named is None:
-        return print("Not solved yet.")
-    assert np.array_equal(named, train.people), "a mix of one person's faces must name them"
-    both = pd.concat([table, run({"subspace": model}, 4)])
-    result = fl.compare(both, "subspace", "DDR-DL").loc[4]
-    print("Right. Its lead: {difference:.1f} points ({low:.1f} to {high:.1f}).".format(**result))
+    mixes = weights @ train.vectors.reshape(40, 4, -1)  # of each person's own faces
+    return model.fit(train.vectors, train.labels).predict(mixes[:, 0])
 
 
-check_subspace(NearestSubspace())
+def are_their_owners(names):
+    return np.array_equal(names, train.people)
+
+
+fl.check(name_the_mixes(NearestSubspace()), are_their_owners)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -785,7 +778,11 @@ class SolvedSubspace(NearestSubspace):
         return self.classes_[np.argmax(kept, axis=0)]
 
 
-check_subspace(SolvedSubspace())
+# It leads by a point or more, but the interval includes a tie.
+both = pd.concat([table, run({"subspace": SolvedSubspace()}, 4)])
+result = fl.compare(both, "subspace", "DDR-DL").loc[4]
+assert result["difference"] > 1 and result["low"] < 0
+fl.check(name_the_mixes(SolvedSubspace()), are_their_owners)
 
 # %% [markdown]
 # ## Sources
@@ -799,6 +796,6 @@ check_subspace(SolvedSubspace())
 # - PCA for faces: Turk and Pentland (1991). LDA: Belhumeur, Hespanha and Kriegman (1997).
 # - Metafaces: Yang, Zhang, Yang and Zhang (2010). DR-SRC: Zhang, Yang, Feng and Zhang (2010). FDDL:
 #   Yang, Zhang, Feng and Zhang (2011).
-# - The faces: Olivetti Research Laboratory; Samaria and Harter (1994).
+# - The ORL faces: Olivetti Research Laboratory; Samaria and Harter (1994).
 #
-# Next: [better features](08_better_features.ipynb).
+# Next: [Better features](08_better_features.ipynb).

@@ -248,11 +248,11 @@ print(f"{vectors.shape[1]} features, and they agree with fl.features.gradients")
 #
 # ## The model
 #
-# We take what worked in [chapter 6](06_all_together.ipynb): mirror images, and shared atoms with
-# nothing learned. Let $f_k$ be the mean of person $k$'s columns. Every training face is then a mean
-# plus a **deviation**, $a = f_k + (a - f_k)$. The means are the identity atoms $F$. Everybody's
-# deviations are the shared atoms $S$, so a query may borrow anyone's smile. We do not rescale
-# either, and we code by [ridge](01_sparse_representation.ipynb):
+# We take what worked on clean faces in [chapter 6](06_all_together.ipynb): mirror images, and
+# shared atoms with nothing learned. Let $f_k$ be the mean of person $k$'s columns. Every training
+# face is then a mean plus a **deviation**, $a = f_k + (a - f_k)$. The means are the identity atoms
+# $F$. Everybody's deviations are the shared atoms $S$, so a query may borrow anyone's smile. We do
+# not rescale either, and we code by [ridge](01_sparse_representation.ipynb):
 #
 # $$
 # \min_{x, s} \; \|y - Fx - Ss\|^2 + \lambda \big(\|x\|^2 + \|s\|^2\big).
@@ -324,12 +324,12 @@ print("The two rules name the same person for over 95% of the queries")
 # Which should we believe? A face cannot contain less than nothing of someone, so we treat negative
 # weights as noise. That gives us a measure of each part's noise without knowing the answer. As
 # usual when measurements are merged, we trust each in inverse proportion to its squared noise. The
-# vote is then an average of the positive weights: a root mean square, weighted by the trust. For
-# part $p$ with weights $x^{(p)}$,
+# vote $v_k$ is then an average of the positive weights: a root mean square, weighted by the trust.
+# For part $p$ with weights $x^{(p)}$,
 #
 # $$
 # \tau_p = \frac{1}{\|\min(x^{(p)}, 0)\|^2 + 0.05^2}, \qquad
-# \text{vote}_k = \sqrt{\frac{\sum_p \tau_p \max(x^{(p)}_k, 0)^2}{\sum_p \tau_p}}.
+# v_k = \sqrt{\frac{\sum_p \tau_p \max(x^{(p)}_k, 0)^2}{\sum_p \tau_p}}.
 # $$
 #
 # The small constant stops a part from getting infinite trust by luck. This rule is a heuristic, and
@@ -371,7 +371,7 @@ plt.show()
 # %% [markdown]
 # We picked a query that the whole face gets wrong and the vote gets right. That completes the
 # recogniser. The library calls the model `SharedVariation`, and `FaceRecognizer` adds the features
-# and the mirrors. It reports $1 - \text{vote}_k$ as the error, so that the least error wins, as in
+# and the mirrors. It reports $1 - v_k$ as the error, so that the least error wins, as in
 # every other model.
 
 # %%
@@ -384,7 +384,7 @@ print("Our votes agree with fl.FaceRecognizer()")
 # %% [markdown]
 # ## Try it
 #
-# Run the next cell to get the sliders. Each move refits on 20 people, evenly lit, and names 80
+# Run the cell to get the sliders. Each move refits on 20 people, evenly lit, and names 80
 # queries under your light. The pictures show the first query.
 
 # %%
@@ -581,8 +581,8 @@ plt.show()
 
 # %% [markdown]
 # Every model gains over five points, and the worst on features beats the best on pixels. These
-# defaults are not tuned, so do not read a ranking into the grey bars. On features there is hardly one
-# to read. That is why the default model is the simplest and not the cleverest.
+# defaults are not tuned, so do not read a ranking into the grey bars. On features there is hardly
+# one to read. That is why the default model is the simplest and not the cleverest.
 #
 # Two cautions. The features' scales were chosen with the help of ORL, though on other splits, so
 # expect a little less on new faces. And our drawn light is exactly the smooth product that the
@@ -591,8 +591,8 @@ plt.show()
 #
 # ## Features of your own
 #
-# `features=` takes any function from images (n, h, w) to vectors (n, d). Here is a classic: for each
-# pixel, is it brighter than each of four pixels nearby? We pool the answers.
+# `features=` takes any function from images (n, h, w) to vectors (n, d). Here is a classic: for
+# each pixel, is it brighter than each of four pixels nearby? We pool the answers.
 
 
 # %%
@@ -627,7 +627,7 @@ print("On our five clean splits, these beat the pixels, but not the gradients")
 # the size and framing that it expects.
 #
 # **On ordinary photos, a pretrained network does better than anything in this book.** These figures
-# were measured outside this notebook, in a throwaway trial of dlib's ResNet with each person's mean
+# were measured outside this notebook, in a single trial of dlib's ResNet with each person's mean
 # embedding. It scored 99.7% on ORL from two images per person, against our 94% or so, and won
 # wherever ordinary photos differed in pose. It has seen how heads turn, and our two images cannot
 # teach us that. It lost under the harsh light of Yale B, with 77.6% from two images and 79.1% from
@@ -637,19 +637,8 @@ print("On our five clean splits, these beat the pixels, but not the gradients")
 #
 # ## Exercises
 #
-# Replace each `return None` and run the cell: it checks your answer. A folded solution follows each.
-
-
-# %%
-def check(answer, is_right):
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not right yet."
-        print("Correct.")
-
-
-# %% [markdown]
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
 # **Exercise 1. Mirrors for free.** Given the pooled cells of some faces, of shape (n, 16, 14, 8),
 # return those of their mirror images by reordering alone. Map $j$ holds the angle $2\pi j / 16$,
 # where 0 points right and $\pi / 2$ down. Where does it point in the mirror?
@@ -668,7 +657,7 @@ def is_mirrored(answer):
     return np.allclose(answer, cells_of(lit[:, :, ::-1]))
 
 
-check(mirror_cells(cells_of(lit)), is_mirrored)
+fl.check(mirror_cells(cells_of(lit)), is_mirrored)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -678,7 +667,7 @@ def mirror_cells(cells):
     return cells[:, (8 - np.arange(16)) % 16, :, ::-1]
 
 
-check(mirror_cells(cells_of(lit)), is_mirrored)
+fl.check(mirror_cells(cells_of(lit)), is_mirrored)
 
 # %% [markdown]
 # **Exercise 2. A step that we did not need.** It is common to *whiten* features: to shrink the
@@ -699,7 +688,7 @@ def gives_same_weights(WF):
     return np.allclose(x, code[:40], atol=1e-6)
 
 
-check(whiten(F, S, 0.05), gives_same_weights)
+fl.check(whiten(F, S, 0.05), gives_same_weights)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -711,13 +700,13 @@ def whiten(M, S, penalty):
     return M - S @ (reader(S, penalty) @ M)
 
 
-check(whiten(F, S, 0.05), gives_same_weights)
+fl.check(whiten(F, S, 0.05), gives_same_weights)
 
 # %% [markdown]
 # **Exercise 3. An idea that we dropped.** If mirrors help, why not shifted copies too? Return one
 # array of shape (3n, 56, 46): the images, then the same moved two pixels to the left, then two to
-# the right. Use `np.roll`. The check trains on all three, and compares with the default on every
-# task. Why is the gain so small?
+# the right. Use `np.roll`. Then call `points_gained()`, which trains on all three and compares with
+# the default on every task. Can you explain what you find?
 
 
 # %%
@@ -731,30 +720,30 @@ def is_shifted(answer):
     same, left, right = np.split(answer, 3)
     inner = train.images[:, :, 2:-2]
     moved = [same[:, :, 2:-2], left[:, :, :-4], right[:, :, 4:]]
-    if not all(np.array_equal(images, inner) for images in moved):
-        return False
-    shifted = fl.FaceRecognizer().fit(answer, np.tile(train.labels, 3))
+    return all(np.array_equal(images, inner) for images in moved)
+
+
+def points_gained():
+    shifted = fl.FaceRecognizer().fit(with_shifts(train.images), np.tile(train.labels, 3))
     queries = [(images[~chosen(0)], test.labels) for images in TASKS.values()]
     gains = [100 * (shifted.score(*q) - recognizer.score(*q)) for q in queries]
-    assert np.mean(gains) > 0 and max(gains) < 2.5
-    title = "On this split, shifted copies gain a point or two at most"
-    fl.plots.bars(list(TASKS), gains, title=title, xlabel="points gained")
-    plt.show()
-    return True
+    return dict(zip(TASKS, gains, strict=True))
 
 
-check(with_shifts(train.images), is_shifted)
+fl.check(with_shifts(train.images), is_shifted)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Solution
 def with_shifts(images):
-    # A small gain for three times the atoms: pooling already forgives most of a
-    # shift. The default goes without, but it may be worth a try on your faces.
     return np.concatenate([np.roll(images, step, axis=2) for step in (0, -2, 2)])
 
 
-check(with_shifts(train.images), is_shifted)
+# A point or two at most, for three times the atoms: pooling already forgives most of
+# a shift. The default goes without, but it may be worth a try on your faces.
+gains = list(points_gained().values())
+assert np.mean(gains) > 0 and max(gains) < 2.5
+fl.check(with_shifts(train.images), is_shifted)
 
 # %% [markdown]
 # ## Sources

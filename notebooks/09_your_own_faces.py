@@ -190,7 +190,8 @@ plt.show()
 # ### Enrolling someone new
 #
 # Sets of faces add, so we join the newcomers on and fit again. Ours are the strangers.
-# For yours, the simplest way is to add their folder to the others, and load it all again.
+# For yours, make a folder such as `newcomers/Ada/`; a single person will do. Then load it
+# with `fl.load_faces("newcomers", size=faces.size)`.
 
 # %%
 newcomers = pairs[np.isin(pairs.labels, outsiders)]
@@ -583,20 +584,8 @@ restored.identify(fl.load_images(photo, like=its_faces))[["name", "known"]]
 #
 # ## Exercises
 #
-# Replace each `return None` and run the cell: it checks your answer. A folded solution
-# follows each.
-
-
-# %%
-def check(answer, is_right):
-    if answer is None:
-        print("Not solved yet.")
-    else:
-        assert is_right(answer), "Not right yet."
-        print("Correct.")
-
-
-# %% [markdown]
+# Replace each `None` and run the cell to check your answer. A folded solution follows.
+#
 # **Exercise 1. Another layout.** A camera has named its files like
 # `2024-05-01_ada-lovelace_003.jpg`. Write the function for `label=` that takes such a `Path`
 # and returns `"Ada Lovelace"`.
@@ -607,14 +596,14 @@ def who(path):
     return None
 
 
-def labels_them(_):
+def labels_them(first):
     for i, name in enumerate(["ada-lovelace", "bo", "mary-ann-evans"]):
         save(portraits[10 * i], scratch / "my_camera" / f"2024-05-01_{name}_003.jpg")
     labels = fl.load_faces(scratch / "my_camera", label=who).labels
-    return list(labels) == ["Ada Lovelace", "Bo", "Mary Ann Evans"]
+    return first == "Ada Lovelace" and list(labels) == [first, "Bo", "Mary Ann Evans"]
 
 
-check(who(Path("2024-05-01_ada-lovelace_003.jpg")), labels_them)
+fl.check(who(Path("2024-05-01_ada-lovelace_003.jpg")), labels_them)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -623,7 +612,7 @@ def who(path):
     return path.stem.split("_")[1].replace("-", " ").title()
 
 
-check(who(Path("2024-05-01_ada-lovelace_003.jpg")), labels_them)
+fl.check(who(Path("2024-05-01_ada-lovelace_003.jpg")), labels_them)
 
 # %% [markdown]
 # **Exercise 2. The price of a promise.** You want to accept at most one stranger in `odds`.
@@ -636,12 +625,12 @@ def people_needed(odds, per_person):
     return None
 
 
-def is_fewest(_):
-    cases = [(20, 2), (21, 2), (100, 3), (1000, 2), (1000, 1)]
-    return [people_needed(*case) for case in cases] == [10, 10, 33, 500, 999]
+def is_fewest(answer):
+    cases = [(21, 2), (100, 3), (50, 1)]
+    return [answer, *(people_needed(*case) for case in cases)] == [10, 10, 33, 49]
 
 
-check(people_needed(1000, 2), is_fewest)
+fl.check(people_needed(20, 2), is_fewest)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -651,7 +640,8 @@ def people_needed(odds, per_person):
     return int(np.ceil((odds - 1) / per_person))
 
 
-check(people_needed(1000, 2), is_fewest)
+assert people_needed(1000, 2) == 500
+fl.check(people_needed(20, 2), is_fewest)
 
 # %% [markdown]
 # **Exercise 3. When a mistake has a price.** Each query of a friend that we refuse costs 1,
@@ -671,7 +661,7 @@ def is_cheapest(_):
     return [cheapest(friends, strangers, p) for p in (0.1, 3, 10)] == [0.2, 0.5, 0.8]
 
 
-check(cheapest(score[friend], score[~friend], 10), is_cheapest)
+fl.check(cheapest(score[friend], score[~friend], 10), is_cheapest)
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -683,7 +673,7 @@ def cheapest(friends, strangers, price):
     return tries[np.argmin(costs)]
 
 
-check(cheapest(score[friend], score[~friend], 10), is_cheapest)
+fl.check(cheapest(score[friend], score[~friend], 10), is_cheapest)
 
 # %% [markdown]
 # ## Sources
