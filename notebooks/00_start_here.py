@@ -99,7 +99,8 @@ plt.show()
 #
 # Each chapter runs on its own, from top to bottom. A stored page shows only a still of
 # its sliders: run the cells in JupyterLab to get the real ones. The `assert` lines are
-# our claims, checked on every run. Solutions are folded; click one to open it.
+# our claims, checked on every run. Solutions are folded; click one to open it. The
+# “Correct.” below a solution is its own verdict; yours appears below your cell.
 #
 # Most chapters end with a contest against a tuned rival. To stay quick, they use
 # different numbers of splits, and some use smaller images. So a method's accuracy moves

@@ -485,7 +485,8 @@ print(f"A training face has length 1, and its shared part {carried:.2f} on avera
 # ## The start decides
 #
 # $J$ is not convex in all its unknowns together, so it matters where we begin. The page
-# starts the atoms from the 特征向量 of the training data. That word means
+# starts the atoms from the *tèzhēng xiàngliàng* (特征向量) of the training data.
+# That Chinese term means
 # *eigenvectors*, and it also means *feature vectors*, which here are the faces
 # themselves. We try both readings, and a third idea that is hard to resist: take out
 # what all faces share first, and start the particular atoms from what is left.

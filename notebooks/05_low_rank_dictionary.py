@@ -30,7 +30,7 @@ import numpy as np
 from numpy.linalg import norm
 
 import facelib as fl
-from facelib.plots import BASELINE, BLACK, OURS, PURPLE, RIVAL, SKY, WRONG
+from facelib.plots import BASELINE, OURS, PURPLE, RIVAL, SKY, WRONG
 
 faces, small = fl.load_orl(), fl.load_orl((28, 23))  # small ones for repeated runs
 
@@ -626,7 +626,7 @@ def contest(make_split, rivals):
 def show(table, ax, title):
     scores = (100 * table["accuracy"]).groupby(table["model"], sort=False)
     mean, sd = scores.mean(), scores.std()
-    colors = [BASELINE, BLACK, OURS, SKY, PURPLE, RIVAL]
+    colors = [BASELINE, BASELINE, OURS, SKY, PURPLE, RIVAL]
     fl.plots.bars(mean.index, mean, sd, fmt=".1f", colors=colors, ax=ax)
     ax.set(title=title, xlabel="accuracy (%) ± sd", xlim=(0, 125), xticks=[0, 50, 100])
     return mean

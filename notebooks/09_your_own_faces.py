@@ -32,7 +32,8 @@
 #
 # Then set `FOLDER` below, and run the chapter. It needs three people with three photos
 # each. With so few it will name faces, but it will also call many of them unknown, and
-# warn you of that. The warnings stop at thirteen people. Please read the note on consent,
+# warn you of that. The warnings stop at thirteen people, of whom we enrol ten.
+# Please read the note on consent,
 # near the end, before you collect any photos.
 #
 # While `FOLDER` is `None`, we write ORL into a temporary folder under made-up names, and
