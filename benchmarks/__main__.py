@@ -39,12 +39,12 @@ def main() -> None:
         print("FACELIB_DATA is not set, so the problems on Yale B are left out.\n", file=sys.stderr)
     measured: dict[str, str] = {}
     for part in (
+        scale.main,
         lasso.main,
         models.main,
         robust_pca.main,
         recogniser_beside_lbph,
         slider_moves,
-        scale.main,
         make_test,
     ):
         measured |= part()

@@ -28,10 +28,10 @@ def paper_protocol(name: str, faces: fl.Faces) -> None:
 
 def dimensions(name: str, faces: fl.Faces) -> None:
     tables = [
-        fl.evaluate(fl.paper_methods(size), faces, per_person=4, repeats=50).assign(per_person=size)
+        fl.evaluate(fl.paper_methods(size), faces, per_person=4, repeats=10).assign(per_person=size)
         for size in (30, 60, 90, 120, 150)
     ]
-    print_summary(f"{name}: accuracy by dimension, four per person, 50 splits.", pd.concat(tables))
+    print_summary(f"{name}: accuracy by dimension, four per person, 10 splits.", pd.concat(tables))
 
 
 def covered(faces: fl.Faces, per_person: int, seed: int) -> Split:
@@ -41,8 +41,8 @@ def covered(faces: fl.Faces, per_person: int, seed: int) -> Split:
 
 
 def gains(draw: Callable[[int], Split]) -> dict[str, str]:
-    """Accuracy over 20 splits, beside the baseline that does best on five other splits."""
-    tuning = fl.evaluate(BASELINES, splits=[draw(TUNING_SEED + r) for r in range(5)])
+    """Accuracy over 10 splits, beside the baseline that does best on three other splits."""
+    tuning = fl.evaluate(BASELINES, splits=[draw(TUNING_SEED + r) for r in range(3)])
     best = tuning.groupby("model")["accuracy"].mean().idxmax()
     models = {
         "best of SRC and CRC": BASELINES[best],
@@ -55,7 +55,7 @@ def gains(draw: Callable[[int], Split]) -> dict[str, str]:
         "Extended SRC, mirrored": fl.FaceRecognizer(fl.ExtendedSRC(), features="pixels"),
         "SCDL, mirrored": fl.FaceRecognizer(fl.SCDL(), features="pixels"),
     }
-    table = fl.evaluate(models, splits=[draw(repeat) for repeat in range(20)])
+    table = fl.evaluate(models, splits=[draw(repeat) for repeat in range(10)])
     return {"baseline and λ": best} | fl.summarize(table).iloc[:, 0].to_dict()
 
 
@@ -66,7 +66,7 @@ def dictionaries() -> None:
             columns[f"{name}, {n}"] = gains(lambda seed, f=faces, n=n: f.split(n, seed))
     for n in 3, 5:
         columns[f"covered ORL, {n}"] = gains(lambda seed, n=n: covered(fl.load_orl(), n, seed))
-    print("Accuracy on pixels, by set and images per person, 20 splits.\n")
+    print("Accuracy on pixels, by set and images per person, 10 splits.\n")
     print_table(pd.DataFrame(columns).reset_index(names="model").to_dict("records"))
 
 

@@ -1,6 +1,8 @@
 """Robust PCA beside pyrpca and SPORCO, every objective within 1e-3 of the best found.
 
-Each peer runs at every setting listed here, and its fastest one that is good enough counts.
+Each peer runs at every setting listed here, and its fastest one that is good enough counts. A peer
+gets all cores or one, whichever suits it: pyrpca mixes NumPy's BLAS with SciPy's, whose idle
+threads can slow it many times over.
 """
 
 from collections.abc import Callable
@@ -10,6 +12,7 @@ from itertools import product
 import numpy as np
 from pyrpca import rpca_pcp_ialm
 from sporco.admm.rpca import RobustPCA
+from threadpoolctl import threadpool_limits
 
 import facelib as fl
 from benchmarks.common import face_sets, geometric_mean, print_table, seconds
@@ -41,11 +44,20 @@ def objective(stack: np.ndarray, low_rank: np.ndarray) -> np.ndarray:
     return nuclear + stack.shape[1] ** -0.5 * np.abs(stack - low_rank).sum(axis=(1, 2))
 
 
+def best_threads(solve: Callable, M: np.ndarray) -> int | None:
+    times = {}
+    for threads in 1, None:
+        with threadpool_limits(threads):
+            times[threads] = seconds(partial(solve, M), budget=0.02)[0]
+    return min(times, key=times.__getitem__)
+
+
 def race(stack: np.ndarray) -> dict[str, float]:
     """Each peer's time over facelib's, on a stack of people's faces."""
 
     def run(solve: Callable) -> tuple[float, np.ndarray]:
-        took, low_rank = seconds(lambda: np.array([solve(M) for M in stack]), budget=0.1)
+        with threadpool_limits(best_threads(solve, stack[0])):
+            took, low_rank = seconds(lambda: np.array([solve(M) for M in stack]), budget=0.1)
         return took, objective(stack, low_rank)
 
     ours, (low_rank, _) = seconds(lambda: fl.robust_pca(stack))

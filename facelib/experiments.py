@@ -76,7 +76,7 @@ def evaluate(
         with one_core() if effective_n_jobs(workers) > 1 else nullcontext():
             results = Parallel(workers, return_as="generator")(tasks)
             if progress:
-                results = tqdm(results, "splits", len(plan), leave=False, delay=2)
+                results = tqdm(results, "splits", len(plan), delay=2)
             for new_rows, new_notes in results:
                 rows += new_rows
                 notes += new_notes

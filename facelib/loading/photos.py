@@ -66,7 +66,7 @@ def read_face(file: Path, size: Size, framing: np.ndarray = CUT_OUT) -> np.ndarr
 def read_all(files: list[Path], read: Callable[[Path], Any]) -> list[Any]:
     """Read one file at a time, so that memory follows the final size; report all failures."""
     images, failures = [], []
-    for file in tqdm(files, "Loading", unit="image", delay=3, leave=False):
+    for file in tqdm(files, "Loading", unit="image", delay=3):
         try:
             images.append(read(file))
         except UnreadableImage as error:
