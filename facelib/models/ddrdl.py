@@ -94,7 +94,8 @@ class DDRDL(RidgeResidualClassifier):
             X = unstack([D_k @ L for D_k, L in zip(D, codes, strict=True)], groups)
             P = _move_projection(P, M, X @ A.T, X @ X.T)
             PA = P @ A
-            J = -self.gamma1 * squared(P @ A_t) - self.gamma2 * squared(P @ A_b)
+            PA_t = PA - PA.mean(axis=1, keepdims=True)
+            J = -self.gamma1 * squared(PA_t) - self.gamma2 * squared(P @ A_b)
             for g, batch in enumerate(groups):
                 L = codes[g] = self._codes(D[g], stack(PA, batch))
                 J += squared(stack(PA, batch) - D[g] @ L) + self.lambda1 * squared(L)

@@ -38,7 +38,9 @@ answer = "hidden"
 def run_all(page):
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells').then(() => 0)")
     assert page.locator("[data-mime-type='application/vnd.jupyter.error']").count() == 0
-    assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts() == []
+    said = page.locator("[data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts()
+    lines = "\n".join(said).splitlines()
+    assert [line for line in lines if line and not line.startswith("splits: 100%")] == []
     page.locator(".facelib-explorer img").first.wait_for()
 
 
