@@ -43,25 +43,25 @@ def robust_pca(M: ArrayLike, weight: float | None = None) -> tuple[np.ndarray, n
 
 
 def _low_rank(M: np.ndarray, r: float) -> np.ndarray:
-    """Γ for a stack of wide matrices with entries of mean size 1, by over-relaxed inexact ALM.
-
-    U is the scaled multiplier, and W is E + U. A larger μ enforces Γ + E = M, but freezes the
-    split. So μ grows briefly, then only while the misfit leads the gap, and at last stays put,
-    which is sure to converge.
-    """
-    rough = M.astype(np.float32, order="C")  # the first steps need few digits
-    W, U = np.zeros((2, *M.shape), np.float32)
-    mu = np.full((len(M), 1, 1), 1.2 * r, np.float32)
-    for _ in range(3):
-        _four_steps(rough, W, U, mu, r)
-        _grow(W, U, mu, 1.75)
-
-    M, W, U, mu = (np.ascontiguousarray(each, dtype=float) for each in (M, W, U, mu))
+    """Γ for a stack of wide matrices with entries of mean size 1, by over-relaxed inexact ALM."""
+    M = np.ascontiguousarray(M)
     found, rows = np.empty_like(M), np.arange(len(M))
-    bound, gap = np.zeros_like(mu), np.full_like(mu, np.inf)
+    mu, bound, gap = (np.full((len(M), 1, 1), start) for start in (1.2 * r, 0.0, np.inf))
+    W, U = np.zeros((2, *M.shape))  # U is the scaled multiplier, and W is E + U
     for round_ in range(MAX_ROUNDS):
-        low_rank, nuclear, misfit = _four_steps(M, W, U, mu, r)
-        found[rows] = low_rank
+        limit = r / mu
+        for _ in range(4):
+            T = M - W
+            T += U
+            T += U
+            shrinking, nuclear = _shrink_singular_values(T, 1 / mu)
+            low_rank = shrinking @ T
+            T -= U
+            T -= low_rank
+            T *= RELAXATION
+            W += T
+            W.clip(-limit, limit, out=U)
+
         # Any multiplier with entries up to r and singular values up to 1 bounds the optimum below.
         largest = np.sqrt(np.linalg.eigvalsh(U @ U.mT)[:, -1, None, None])
         bound = np.maximum(bound, _total(U * M) / np.maximum(largest, 1 / mu))
@@ -70,42 +70,24 @@ def _low_rank(M: np.ndarray, r: float) -> np.ndarray:
         # Huge errors must not excuse a rough Γ; and while digits come cheaply, take them.
         size = np.clip(3 * nuclear, 1e-4 * objective, objective)
         going = ((gap > GAP * size) | (gap < before / 8) & (gap > 1e-7 * size)).ravel()
+        found[rows] = low_rank
         if not going.any():
             return found
-        if round_ < 50:
-            _grow(W, U, mu, np.where(misfit > gap, 2, np.where(misfit < gap / 10, 0.5, 1)))
+
+        # A larger μ enforces Γ + E = M, but freezes the split. So it grows briefly, then only while
+        # the misfit leads the gap, and at last stays put, which is sure to converge.
+        growth = np.full_like(mu, 1.75 if round_ < 3 else 1)
+        if 3 <= round_ < 50:
+            misfit = r * _total(np.abs(T)) / RELAXATION
+            growth[misfit > gap], growth[misfit < gap / 10] = 2, 0.5
+        mu = mu * growth
+        W -= U
+        U /= growth
+        W += U
         if not going.all():
             rows, M, W, U, mu, bound, gap = (x[going] for x in (rows, M, W, U, mu, bound, gap))
     warnings.warn("robust PCA stopped short of the optimum", ConvergenceWarning, stacklevel=2)
     return found
-
-
-def _four_steps(
-    M: np.ndarray, W: np.ndarray, U: np.ndarray, mu: np.ndarray, r: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Advance W and U in place; return Γ, its nuclear norm, and the misfit r‖M − Γ − E‖₁."""
-    level = 1 / mu
-    low, high = -float(r) * level, float(r) * level
-    for _ in range(4):
-        T = M - W
-        T += U
-        T += U
-        shrinking, nuclear = _shrink_singular_values(T, level)
-        low_rank = shrinking @ T
-        T -= U
-        T -= low_rank
-        T *= RELAXATION
-        W += T
-        W.clip(low, high, out=U)
-    return low_rank, nuclear, r / RELAXATION * _total(np.abs(T))
-
-
-def _grow(W: np.ndarray, U: np.ndarray, mu: np.ndarray, factor: np.ndarray | float) -> None:
-    """Scale μ in place, keeping E and the unscaled multiplier as they are."""
-    mu *= factor
-    W -= U
-    U /= factor
-    W += U
 
 
 def _shrink_singular_values(T: np.ndarray, by: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
