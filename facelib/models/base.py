@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import block_diag
+from scipy.sparse import block_diag, coo_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
@@ -117,7 +117,8 @@ class ResidualClassifier(ClassifierMixin, BaseEstimator):
         """Keep F (d, n), its atoms' people (n,) in ascending order, and S (d, m)."""
         self._atoms = np.vstack([F.T] if S is None else [F.T, S.T])
         self._owners, self.atom_labels_ = owners, self.classes_[owners]
-        self._own_gram = block_diag([F[:, k].T @ F[:, k] for k in blocks(owners)], format="csr")
+        first, *others = (F[:, k].T @ F[:, k] for k in blocks(owners))
+        self._own_gram = block_diag([coo_array(first), *others], format="csr")  # a sparse array
 
     def _read(self, X: ArrayLike) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each block of queries: their unit columns, their codes and their errors (K, q)."""
