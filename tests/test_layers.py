@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "facelib"
-CORE = {"faces", "solvers", "models", "progress"}
+CORE = {"faces", "solvers", "models", "parameters", "progress"}
 ABOVE = {"rivals", "photos", "experiments", "teaching"}
 FILES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file

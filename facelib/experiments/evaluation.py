@@ -3,7 +3,6 @@
 import time
 import warnings
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from sklearn.utils import get_tags
 
 from ..faces import Faces
 from ..models.wrappers import Labelled, fit_model, is_search, steps, takes_generic
+from ..parameters import check_whole
 from ..progress import progress as progress_bar
 from .protocols import Samples, Split, fixed_splits, random_splits
 from .ranking import predict_and_rank
@@ -70,8 +70,7 @@ def evaluate(
     """
     if seed is None:
         seed = int(np.random.default_rng().integers(2**31))
-    if not isinstance(seed, Integral) or seed < 0:
-        raise ValueError(f"seed must be None or a whole number from 0 up, not {seed!r}")
+    check_whole(seed=seed)
     generic = None if generic is None else Samples.of(generic)
     if splits is None:
         splits = random_splits(faces, per_person, repeats, seed, generic)

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 from ..faces import Faces
 from ..models.validation import check_labels, check_several_people
 from ..models.wrappers import Labelled
+from ..parameters import check_counts
 
 TOLERATED_OVERLAP = 0.01  # published sets hold a few duplicates by accident
 SPLITS_HELP = (
@@ -68,8 +68,7 @@ def random_splits(
     sizes = [] if per_person is None else list(dict.fromkeys(np.atleast_1d(per_person).tolist()))
     if not isinstance(faces, Faces) or not sizes:
         raise ValueError("give Faces and per_person, such as per_person=[2, 4]; or give splits")
-    if not isinstance(repeats, Integral) or repeats < 1:
-        raise ValueError(f"repeats must be a whole number from 1 up, not {repeats!r}")
+    check_counts(repeats=repeats)
     # Faces without pixels are split in the same way, and their names are their positions.
     positions, everything = Faces(np.zeros((len(faces), 1, 1)), faces.labels), Samples.of(faces)
     splits = []

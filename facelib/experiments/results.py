@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..parameters import check_rates
 from .latex import escape
 
 
@@ -101,8 +102,7 @@ def compare(
         interval from ``low`` to ``high``, and the two-sided ``p_value``. A list gives those rows
         for each rival, and ``p_holm``: the p-value after Holm's correction for all the rows.
     """
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}")
+    check_rates(confidence=confidence)
     if isinstance(second, list):
         tests = {rival: compare(table, first, rival, confidence) for rival in second}
         result = pd.concat(tests, names=["rival"])

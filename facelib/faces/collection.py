@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..parameters import check_counts
 from ..solvers.linalg import unit_columns
 from .saving import write_saved
 
@@ -123,8 +123,7 @@ class Faces:
 
     def split(self, per_person: int, seed: int = 0) -> tuple[Faces, Faces]:
         """Draw `per_person` training images of everyone; return them, and the rest as queries."""
-        if not isinstance(per_person, Integral) or per_person < 1:
-            raise ValueError(f"per_person must be a whole number from 1 up, not {per_person!r}")
+        check_counts(per_person=per_person)
         rng = np.random.default_rng(seed)
         train = np.zeros(len(self), dtype=bool)
         for person in self.people:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..parameters import check_counts, check_shares
 from .collection import Faces, as_images
 
 USUAL_AMOUNT = {"sunglasses": 0.2, "scarf": 0.33, "block": 0.2}
@@ -19,8 +20,7 @@ def occlude(images: ArrayLike, kind: str, amount: float | None = None, seed: int
     if kind not in USUAL_AMOUNT:
         raise ValueError(f"kind must be one of {', '.join(map(repr, USUAL_AMOUNT))}, not {kind!r}")
     amount = USUAL_AMOUNT[kind] if amount is None else amount
-    if not 0 <= amount <= 1:
-        raise ValueError(f"amount must be a share from 0 to 1, not {amount!r}")
+    check_shares(amount=amount)
     faces = as_images(np.asarray(images)[None] if np.ndim(images) == 2 else images)
     n, height, width = faces.shape
     down, across = (np.arange(height)[:, None] + 0.5) / height, (np.arange(width) + 0.5) / width
@@ -51,8 +51,7 @@ def disguise(
 
     On a training set sorted by person, `every=per_person` covers one image of each person.
     """
-    if every < 1:
-        raise ValueError(f"every must be a whole number from 1 up, not {every!r}")
+    check_counts(every=every)
     kinds = [kinds] if isinstance(kinds, str) else kinds
     images = faces.images.copy()
     for turn, kind in enumerate(kinds):

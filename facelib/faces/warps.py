@@ -4,9 +4,12 @@ A place in an image is the complex number z = across + i·down, measured from th
 half-heights. A warp is a pair (a, b): the new image shows at z what the old one shows at az + b.
 """
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..parameters import check_weights, rule
 from ..solvers.compiled import compiled
 from .collection import as_images
 
@@ -23,10 +26,8 @@ def misalign(
     Each is shifted by up to `shift` pixels across and down, turned by up to `degrees`, and enlarged
     or shrunk by up to the share `scale`. Where the image runs out, its border is repeated.
     """
-    limits = {"shift": (shift, np.inf), "degrees": (degrees, np.inf), "scale": (scale, 1)}
-    for name, (value, limit) in limits.items():
-        if not (isinstance(value, int | float | np.number) and 0 <= value < limit):
-            raise ValueError(f"{name} must be a number from 0 up to under {limit}, not {value!r}")
+    check_weights(shift=shift, degrees=degrees)
+    rule("a share from 0 to under 1", Real, lambda value: 0 <= value < 1)(scale=scale)
     faces = as_images(images)
     across, down, turn, zoom = np.random.default_rng(seed).uniform(-1, 1, (len(faces), 4)).T
     a = (1 + scale * zoom) * np.exp(1j * np.radians(degrees * turn))
@@ -78,12 +79,9 @@ def sample(
                 y = min(max((z.imag + 1) * (h / 2) - 0.5, 0), h - 1)
                 left, top = int(x), int(y)
                 right, low, u, v = min(left + 1, w - 1), min(top + 1, h - 1), x - left, y - top
+                upper, lower = source[top], source[low]
                 for c in range(channels):
-                    above = source[top, left, c] + u * (
-                        source[top, right, c] - source[top, left, c]
-                    )
-                    below = source[low, left, c] + u * (
-                        source[low, right, c] - source[low, left, c]
-                    )
+                    above = upper[left, c] + u * (upper[right, c] - upper[left, c])
+                    below = lower[left, c] + u * (lower[right, c] - lower[left, c])
                     out[i, row, column, c] = above + v * (below - above)
     return out

@@ -13,8 +13,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, gen_batches
 
 from ..faces import Faces
+from ..parameters import check_counts, check_weights
 from ..solvers.alternate import State, alternate
 from ..solvers.lasso import Coder, lasso_coder, solve_lasso
+from ..solvers.linalg import ridge_inverse
 from ..solvers.people import blocks
 from .validation import (
     Count,
@@ -22,12 +24,10 @@ from .validation import (
     Weight,
     as_columns,
     assigned_last,
-    check_counts,
     check_declared,
     check_rows,
     check_several_people,
     check_training_size,
-    check_weights,
     checked_codes,
     labelled_columns,
 )
@@ -286,8 +286,7 @@ class RidgeResidualClassifier(ResidualClassifier):
         # (DᵀD + λI)⁻¹Dᵀ = Dᵀ(DDᵀ + λI)⁻¹: invert whichever is smaller.
         n, d = self._atoms.shape
         gram = self._atoms @ self._atoms.T if n <= d else self._atoms.T @ self._atoms
-        gram.flat[:: len(gram) + 1] += self.penalty
-        self._inverse = np.linalg.inv(gram)
+        self._inverse = ridge_inverse(gram, self.penalty)
 
     def _coder(self, n_queries: int) -> Coder:
         """The ridge code, in whichever of its two forms `_set_atoms` prepared."""

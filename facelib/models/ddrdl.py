@@ -17,7 +17,7 @@ from ..solvers.linalg import (
     squared,
     unit_columns,
 )
-from ..solvers.people import blocks, person_means
+from ..solvers.people import blocks, owners_of, person_means
 from .base import Hook, RidgeResidualClassifier
 from .validation import (
     Count,
@@ -240,7 +240,7 @@ class DDRDL(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RidgeResidualClas
         P, F, X = self._alternate(iterations)
         self.mean_codes_ = np.concatenate([X_k.mean(axis=1) for X_k in X])
         self.components_ = P @ Q.T
-        self._set_atoms(np.hstack(F), np.repeat(np.arange(len(F)), [F_k.shape[1] for F_k in F]))
+        self._set_atoms(np.hstack(F), owners_of(F))
 
     def _weigh(self, errors: np.ndarray, x: np.ndarray) -> np.ndarray:
         """r_k = ‖Py − F_kx_k‖² + ω‖x_k − x̄_k‖², where x is the ridge code."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..solvers.lasso import Coder
-from ..solvers.reweighted import ridge_inverse
+from ..solvers.linalg import ridge_inverse
 from .base import ResidualClassifier
 from .validation import Count, Positive
 

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from ..parameters import check_shares
 from ..solvers.lasso import Coder
+from ..solvers.linalg import ridge_inverse
 from ..solvers.people import blocks
-from ..solvers.reweighted import TINY, logistic_weights, reweighted_codes, ridge_inverse
+from ..solvers.reweighted import TINY, logistic_weights, reweighted_codes
 from .base import Generic, ResidualClassifier
 from .baselines import SRC
 from .validation import Count, Positive, as_columns, check_rows
@@ -73,8 +75,7 @@ class ReweightedCoding(ResidualClassifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if self.keep > 1:
-            raise ValueError(f"keep must be a share of at most 1, not {self.keep!r}")
+        check_shares(keep=self.keep)
         if not isinstance(self.model, ResidualClassifier | None):
             raise ValueError(f"model must be None or a model such as SCDL(), not {self.model!r}")
 

@@ -4,9 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import partial
 from inspect import get_annotations
-from numbers import Real
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -15,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ..solvers.inputs import check_counts as check_counts
+from ..parameters import check_counts, check_positive, check_weights, check_whole
 from ..solvers.linalg import unit_columns
 
 MAX_TRAINING = 20_000
@@ -25,28 +23,11 @@ Estimator = TypeVar("Estimator")
 
 @contextmanager
 def assigned_last(estimator: Estimator) -> Iterator[Estimator]:
-    """Give a draft to fit. The estimator changes only if that fit ends well, and then at once."""
+    """Give an unfitted draft. The estimator changes only if its fit ends well, and then at once."""
     draft = copy(estimator)
+    draft.__dict__ = {name: value for name, value in vars(draft).items() if not name.endswith("_")}
     yield draft
     estimator.__dict__ = draft.__dict__
-
-
-def check_weights(**weights: Any) -> None:
-    for name, value in weights.items():
-        if not (isinstance(value, Real) and 0 <= float(value) < np.inf):
-            raise ValueError(f"{name} must be a finite number from 0 up, not {value!r}")
-
-
-def check_positive(**weights: Any) -> None:
-    for name, value in weights.items():
-        if not (isinstance(value, Real) and 0 < float(value) < np.inf):
-            raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
-
-
-def check_rate(stranger_rate: Any) -> float:
-    if not (isinstance(stranger_rate, Real) and 0 < float(stranger_rate) < 1):
-        raise ValueError(f"stranger_rate must be between 0 and 1, not {stranger_rate!r}")
-    return float(stranger_rate)
 
 
 def check_option(name: str, value: Any, options: tuple[str, ...]) -> None:
@@ -58,7 +39,7 @@ def check_option(name: str, value: Any, options: tuple[str, ...]) -> None:
 Weight = Annotated[float, check_weights]
 Positive = Annotated[float, check_positive]
 Count = Annotated[int, check_counts]
-CountFromZero = Annotated[int, partial(check_counts, 0)]
+CountFromZero = Annotated[int, check_whole]
 CountOrNone = Annotated[int | None, check_counts]
 PositiveOrNone = Annotated[float | None, check_positive]
 

@@ -15,7 +15,6 @@ class VariationClassifier(ResidualClassifier):
     takes_generic = True
 
     def _learn(self, A: np.ndarray, people: np.ndarray) -> None:
-        self._forget_last_fit()
         varies = np.isin(people, people[varying(deviations(A, people))])
         if varies.any():
             S = self._learn_shared(A[:, varies], np.unique(people[varies], return_inverse=True)[1])
@@ -23,13 +22,6 @@ class VariationClassifier(ResidualClassifier):
             warn_no_variation(self)
             S, self.objective_, self.n_iter_ = None, np.zeros(1), 1
         self._set_atoms(*self._enrolled(A, people), S)
-
-    def _forget_last_fit(self) -> None:
-        """Drop what an earlier `_learn_shared` stored, since this fit may never call it."""
-        about_this_input = {"classes_", "n_features_in_", "feature_names_in_"}
-        for name in vars(self).keys() - about_this_input:
-            if name.endswith("_"):
-                delattr(self, name)
 
     def _learn_shared(self, G: np.ndarray, people: np.ndarray) -> np.ndarray:
         """S (d, m) from the unit columns G (d, N) of people who each have different images."""

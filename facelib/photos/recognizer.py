@@ -21,10 +21,10 @@ from ..models.validation import (
     assigned_last,
     check_labels,
     check_option,
-    check_rate,
     check_several_people,
     check_training_size,
 )
+from ..parameters import check_flags, check_rates
 from .alignment import Aligner
 from .backends import Both, Handcrafted, Network, gradients_suffice, in_blocks
 from .features import gradients, pixels
@@ -128,10 +128,8 @@ class FaceRecognizer(ClassifierMixin, BaseEstimator):
 
     def fit(self, images: ArrayLike, labels: ArrayLike, generic: Faces | None = None) -> Self:
         """Learn from images (n, h, w) and labels (n,), and how `generic` people's faces vary."""
-        check_rate(self.stranger_rate)
-        for name in "mirror", "align":
-            if not isinstance(getattr(self, name), bool | np.bool_):
-                raise ValueError(f"{name} must be True or False, not {getattr(self, name)!r}")
+        check_rates(stranger_rate=self.stranger_rate)
+        check_flags(mirror=self.mirror, align=self.align)
         aligner = Aligner() if self.align and self.features != "network" else None
         backend = choose_backend(self.features, self.mirror, self._precomputed, aligner)
         model = backend.new_model(self.model)
@@ -220,7 +218,8 @@ class FaceRecognizer(ClassifierMixin, BaseEstimator):
     @property
     def threshold_(self) -> float:
         """The score above which a face is known. It follows `stranger_rate` with no refit."""
-        return self._calibrated_judge().threshold(check_rate(self.stranger_rate))
+        check_rates(stranger_rate=self.stranger_rate)
+        return self._calibrated_judge().threshold(float(self.stranger_rate))
 
     @property
     def stranger_scores_(self) -> np.ndarray:

@@ -10,7 +10,7 @@ from ..models.validation import Count, Positive, Weight
 from ..solvers.ksvd import ksvd, ksvd_sweep
 from ..solvers.linalg import squared, unit_columns
 from ..solvers.omp import omp
-from ..solvers.people import blocks
+from ..solvers.people import blocks, owners_of
 
 
 def first_atoms(
@@ -21,7 +21,7 @@ def first_atoms(
         A_k if A_k.shape[1] <= atoms_per_person else ksvd(A_k, atoms_per_person, 1)[0]
         for A_k in (A[:, own] for own in blocks(people))
     ]
-    return np.hstack(atoms), np.repeat(np.unique(people), [D_k.shape[1] for D_k in atoms])
+    return np.hstack(atoms), owners_of(atoms)
 
 
 def learn_lcksvd(

@@ -7,7 +7,7 @@ import numpy as np
 from ..models.base import ResidualClassifier
 from ..models.hybrid_fisher import learn_hybrid
 from ..models.validation import Count, Positive, Weight
-from ..solvers.people import blocks
+from ..solvers.people import blocks, owners_of
 
 
 @dataclass(eq=False, repr=False)
@@ -32,4 +32,4 @@ class MetafaceSRC(ResidualClassifier):
         ]
         # This is the hybrid dictionary with no shared atoms and no Fisher term.
         D, *_ = self._alternate(learn_hybrid(A, people, D, A[:, :0], self.lambda1, 0))
-        self._set_atoms(np.hstack(D), np.repeat(range(len(D)), [D_k.shape[1] for D_k in D]))
+        self._set_atoms(np.hstack(D), owners_of(D))

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Hashable, Iterable
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,9 +65,3 @@ def numbered_groups(groups: Iterable[Hashable], n_atoms: int) -> np.ndarray:
     if len(numbers) != n_atoms or any(label != label for label in seen):
         raise ValueError(f"groups must hold one label, not NaN, for each of the {n_atoms} atoms")
     return numbers
-
-
-def check_counts(least: int = 1, /, **counts: Any) -> None:
-    for name, value in counts.items():
-        if not (isinstance(value, Integral) and int(value) >= least):
-            raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}")

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import check_counts, checked_signals
+from ..parameters import check_counts
+from .inputs import checked_signals
 from .linalg import squared, unit_columns
 from .omp import omp
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
+from ..parameters import check_flags
 from .active_set import code_queries
 from .inputs import as_real, checked_amounts, checked_products
 from .threads import map_on_cores
@@ -41,8 +42,7 @@ def lasso(D: ArrayLike, Y: ArrayLike, penalty: ArrayLike, positive: bool = False
     atoms, queries = as_real("D", D), as_real("Y", Y)
     B = checked_products(atoms, queries).T
     penalties = checked_amounts("penalty", penalty, len(B))
-    if positive not in (True, False):
-        raise ValueError(f"positive must be True or False, not {positive!r}")
+    check_flags(positive=positive)
     if not (positive or penalties.any()):
         return np.linalg.lstsq(atoms, queries)[0]
     code = lasso_coder(atoms, penalties, B.shape[1], bool(positive))

@@ -20,6 +20,12 @@ def centred(M: np.ndarray) -> np.ndarray:
     return M - M.mean(axis=-1, keepdims=True)
 
 
+def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """(gram + penalty·I)⁻¹, in the precision of `gram`, which is overwritten to save memory."""
+    gram.flat[:: len(gram) + 1] += penalty
+    return np.linalg.inv(gram)
+
+
 def span(A: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Factor A (d, N) as Q (d, rank) times coordinates (rank, N).
 

@@ -1,14 +1,16 @@
 """Orthogonal matching pursuit: add the atom most like the residual, refit, and repeat.
 
-The refit is never done from scratch. Each chosen atom is made orthonormal to those before it, by
-Gram–Schmidt, so the residual changes only along that one new direction.
+The refit is never done from scratch. As in the lasso, `cholesky` keeps a factor of the chosen
+atoms' Gram matrix, and each new atom adds one row to it.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..parameters import check_counts
+from . import cholesky
 from .compiled import compiled, product
-from .inputs import as_real, check_counts, checked_amounts, checked_products
+from .inputs import as_real, checked_amounts, checked_products
 from .threads import map_on_cores
 
 ROUNDING = 1e-12  # a quantity that has shrunk to this share of its first size counts as zero
@@ -69,54 +71,36 @@ def _pursue(
     """Turn each row Dᵀy of C (q, n) into the code of y, in place.
 
     `atoms` is Dᵀ, and `scales` bring the atoms to unit length. G is DᵀD, or empty if its rows are
-    to be formed as needed. With u the i-th orthonormal direction, Q[i] is Dᵀu and z[i] is uᵀy.
+    to be formed as needed. The residual r is known only through the `correlations` Dᵀr.
     """
-    n = len(atoms)
-    Q, z, chosen = np.empty((n_nonzero, n)), np.empty(n_nonzero), np.empty(n_nonzero, np.int64)
-    correlations, row = np.empty(n), np.empty(n)
+    n, W = len(atoms), np.empty((n_nonzero, n_nonzero))
+    rows, chosen = np.empty((n_nonzero, n)), np.empty(n_nonzero, np.uint64)
+    correlations, column = np.empty(n), np.empty(n_nonzero)
     bits = correlations.view(np.int64)
     for query in range(len(C)):
         for j in range(n):
             correlations[j], C[query, j] = scales[j] * C[query, j], 0
-        used, floor = 0, 0.0
-        while surplus[query] > 0:
-            # Choose an atom. Stop if the fit is exact, or if the atom adds no new direction.
-            best = _largest(bits)
-            largest = abs(correlations[best])
-            floor = max(floor, ROUNDING * largest)
-            outside_span = 1.0
-            for i in range(used):
-                outside_span -= Q[i, best] ** 2
-            if largest <= floor or outside_span <= ROUNDING:
-                break
-            new, used, length = used, used + 1, np.sqrt(outside_span)
-            chosen[new], z[new], Q[new, best] = best, correlations[best] / length, length
-            surplus[query] -= z[new] ** 2
-            if used == n_nonzero or surplus[query] <= 0:
-                break
-
-            # Gram–Schmidt: take the earlier directions out of the atom.
+        floor = 0.0
+        for k in range(n_nonzero):
+            chosen[k] = best = _largest(bits)
+            floor = max(floor, ROUNDING * abs(correlations[best]))
             overlaps = G[best] if len(G) else product(atoms, atoms[best])
             for j in range(n):
-                row[j] = scales[best] * scales[j] * overlaps[j]
-            for i in range(new):
-                share = Q[i, best]
-                for j in range(n):
-                    row[j] -= share * Q[i, j]
-
-            # Take the new direction out of the residual r, which is known only through Dᵀr.
-            weight, scale = z[new], 1 / length
-            for j in range(n):
-                Q[new, j] = scale * row[j]
-                correlations[j] -= weight * scale * row[j]
-            correlations[best] = 0
-
-        # The chosen columns of Q form a triangular matrix, so substitute backwards.
-        for i in range(used - 1, -1, -1):
-            for later in range(i + 1, used):
-                z[i] -= Q[i, chosen[later]] * z[later]
-            z[i] /= Q[i, chosen[i]]
-            C[query, chosen[i]] = scales[chosen[i]] * z[i]
+                rows[k, j] = scales[best] * scales[j] * overlaps[j]
+            for i in range(k + 1):
+                column[i] = rows[k, chosen[i]]
+            cholesky.append(W, k, column)
+            exact, nothing_new = abs(correlations[best]) <= floor, W[k, k] ** 2 * ROUNDING >= 1
+            if surplus[query] <= 0 or exact or nothing_new:
+                break
+            # Row k of W mixes the chosen atoms into one new orthonormal direction.
+            gain = W[k, k] * correlations[best]
+            surplus[query] -= gain**2
+            for i in range(k + 1):
+                move = gain * W[k, i]
+                C[query, chosen[i]] += scales[chosen[i]] * move
+                for j in range(n if k + 1 < n_nonzero else 0):
+                    correlations[j] -= move * rows[i, j]
 
 
 @compiled

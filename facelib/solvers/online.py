@@ -7,9 +7,10 @@ A few times, atoms that do little are moved as in `ksvd`, since the update alone
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..parameters import check_counts
 from .atoms import update_atoms
 from .compiled import compiled
-from .inputs import check_counts, checked_signals
+from .inputs import checked_signals
 from .ksvd import first_atoms, split_atoms
 from .linalg import span, unit_columns
 from .omp import omp

@@ -20,3 +20,8 @@ def blocks(people: np.ndarray) -> list[slice]:
     """The run of columns of each person."""
     ends = np.flatnonzero(np.diff(people, prepend=-1, append=-1))
     return [slice(*pair) for pair in zip(ends[:-1], ends[1:], strict=True)]
+
+
+def owners_of(D: list[np.ndarray]) -> np.ndarray:
+    """(n,) the person of each column, once everyone's matrices D_k lie side by side."""
+    return np.repeat(np.arange(len(D)), [D_k.shape[1] for D_k in D])

@@ -24,11 +24,6 @@ def logistic_weights(
     return expit(sharpness * (1 - squared / level) + shift)
 
 
-def ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
-    """(gram + penalty·I)⁻¹, in the precision of `gram`."""
-    return np.linalg.inv(gram + penalty * np.eye(len(gram), dtype=gram.dtype))
-
-
 def reweighted_codes(
     D: np.ndarray | None,
     Y: np.ndarray,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
+from ..parameters import check_positive
 from .compiled import compiled
 from .inputs import as_real
 from .threads import map_on_cores
@@ -29,8 +30,7 @@ def robust_pca(M: ArrayLike, weight: float | None = None) -> tuple[np.ndarray, n
     if not np.isfinite(G).all():
         raise ValueError("M holds NaN or infinity; repair or drop those columns")
     lambda_e = max(G.shape[-2:]) ** -0.5 if weight is None else weight
-    if not 0 < lambda_e < np.inf:
-        raise ValueError(f"weight must be a finite number above 0, not {weight!r}")
+    check_positive(weight=lambda_e)
 
     if G.ndim == 2:
         L = low_rank_part(G, lambda_e)

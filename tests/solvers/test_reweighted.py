@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from facelib.solvers.reweighted import logistic_weights, reweighted_codes, ridge_inverse
+from facelib.solvers.linalg import ridge_inverse
+from facelib.solvers.reweighted import logistic_weights, reweighted_codes
 
 WEIGH = partial(logistic_weights, keep=0.6, sharpness=8)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from ...faces import Faces
-from ...models.validation import check_rate
+from ...parameters import check_rates
 from ..loading.files import AnyPath, list_images, locate
 from ..loading.load import load_faces
 from ..loading.people import Label, label_files
@@ -51,7 +51,7 @@ def sort_photos(
         A row for each face: its ``file``; its ``box`` (left, top, right, bottom) in the upright
         photo; its ``name``, which is a person's or a group's such as "unknown 1"; and ``known``.
     """
-    check_rate(stranger_rate)
+    check_rates(stranger_rate=stranger_rate)
     target = None if into is None else Path(into).expanduser().resolve()
     files = _album_files(album, target)
     labelled: dict[Path, str] = {}

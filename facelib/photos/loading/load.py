@@ -43,7 +43,7 @@ def load_faces(
         The names of the images and the labels in an array file that holds several.
     """
     path = locate(path)
-    photos.check_detect(detect)
+    photos.check_detect(detect=detect)
     if path.is_dir():
         if shape is not None or arrays is not None:
             raise ValueError("shape= and arrays= are for .mat and .npz files; size= resizes images")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...parameters import rule
 from . import detection
 from .batch import NoSubject, read_each
 from .detection import area, box_shape, cut, frame_like, steady
@@ -17,11 +18,9 @@ SCENE = 0.35  # in a scene, the face fills less of the frame than this
 LIKE_SIZE = 0.75  # a face this wide, against the largest, may as well be the person meant
 WORKING_SIDE = 480  # photos are decoded at no less than this
 
-
-def check_detect(detect: object) -> None:
-    """Object to anything but "auto", True and False."""
-    if not isinstance(detect, bool) and detect != "auto":
-        raise ValueError(f'detect must be "auto", True or False, not {detect!r}')
+check_detect = rule(
+    '"auto", True or False', bool | str, lambda value: value in ("auto", True, False)
+)
 
 
 def survey(files: list[Path], search: bool) -> tuple[list[Size], bool]:

@@ -37,7 +37,7 @@ def load_images(
     ndarray of shape (n, h, w)
         Floats in [0, 1].
     """
-    photos.check_detect(detect)
+    photos.check_detect(detect=detect)
     _check_like(like)
     files = list_images(paths)
     if like.cropped if detect == "auto" else detect:
