@@ -2,6 +2,7 @@
 reaches into another's private members."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -41,6 +42,15 @@ def imports(module):
 @pytest.mark.parametrize("module", [module for module in FILES if layer(module) in CORE | ABOVE])
 def test_a_layer_imports_only_itself_and_the_core(module):
     assert {layer(other) for other in imports(module)} <= CORE | {layer(module)}
+
+
+def test_the_cores_models_need_none_of_the_files_that_the_guide_says_to_skip():
+    guide = (PACKAGE.parent / "docs/contributing.md").read_text("utf-8")
+    skipped = re.findall(r"`(\w+)\.py`", re.search(r"you can skip (.*?)\n\n", guide, re.S)[1])
+    needed = {module for module in FILES if layer(module) == "models"}
+    while more := set().union(*map(imports, needed)) - needed:
+        needed |= more
+    assert skipped and set(skipped) <= {FILES[module].stem for module in FILES.keys() - needed}
 
 
 def test_there_is_no_circle():

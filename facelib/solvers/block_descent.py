@@ -36,11 +36,8 @@ def _descend(
     G: np.ndarray, b: np.ndarray, c: np.ndarray, edges: np.ndarray, limit: float, x: np.ndarray
 ) -> bool:
     """Sweep until x comes to rest, and return True; or until it crawls, and return False."""
-    xs, cs, moves = (
-        np.empty((MEMORY, len(x))),
-        np.empty((MEMORY, len(x))),
-        np.empty((MEMORY, len(x))),
-    )
+    shape = MEMORY, len(x)
+    xs, cs, moves = np.empty(shape), np.empty(shape), np.empty(shape)
     tolerance, record, waited = 1e-7 * limit + tolerance_for(b), np.inf, 0
     W, shares = np.empty((MEMORY, MEMORY)), np.empty(MEMORY)
     while waited < PATIENCE:

@@ -99,8 +99,9 @@ def _pursue(
             for i in range(k + 1):
                 move = gain * W[k, i]
                 C[query, chosen[i]] += scales[chosen[i]] * move
-                for j in range(n if k + 1 < n_nonzero else 0):
-                    correlations[j] -= move * rows[i, j]
+                if k + 1 < n_nonzero:  # only the next choice needs them
+                    for j in range(n):
+                        correlations[j] -= move * rows[i, j]
 
 
 @compiled

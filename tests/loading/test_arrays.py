@@ -124,6 +124,13 @@ def test_either_order_of_flattening_is_read(mat, shape):
         np.testing.assert_allclose(faces.images, images, atol=1e-6)
 
 
+def test_images_that_show_no_face_are_read_in_the_formats_order_with_a_warning(mat):
+    ramps = np.tile(np.linspace(0, 1, 32), (40, 32, 1))
+    with pytest.warns(UserWarning, match="does not look like a face"):
+        faces = load_faces(mat(fea=ramps.mT.reshape(40, -1), gnd=GND))
+    np.testing.assert_allclose(faces.images, ramps, atol=1e-6)
+
+
 def test_several_candidates(mat):
     file = mat(train=FEA[:30], train_ids=GND[:30], test=FEA[30:], test_ids=GND[30:])
     with pytest.raises(ValueError, match=r"arrays=\('test', 'test_ids'\) or arrays=\('train'"):

@@ -144,6 +144,12 @@ def test_a_guest_seen_only_beside_a_larger_face_is_enrolled_as_the_guest():
     assert names(fl.sort_photos("album", people="sorted"))["dee.png"] == ["Ada", "Dee"]
 
 
+def test_a_persons_only_photo_enrols_its_large_face_and_not_the_bystander():
+    write(Path("family/Cy/0.png"), [DEE, CY], zooms=(1, 1.8))
+    found = names(fl.sort_photos("album", people="family"))
+    assert found["cy.png"] == ["Cy"] and found["dee.png"] == ["unknown 1"]
+
+
 def test_people_who_are_always_together_are_not_guessed():
     for name in "Cy", "Dee":
         for shot in 0, 1:

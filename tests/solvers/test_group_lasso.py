@@ -7,6 +7,7 @@ from sklearn.linear_model import MultiTaskLasso
 
 import facelib as fl
 from facelib.solvers import block_descent
+from facelib.solvers.lasso import ATOMS_PER_QUERY
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -25,7 +26,7 @@ def assert_optimal(D, Y, X, penalty, groups):
     seed=st.integers(0, 10**6),
     shape=st.tuples(st.integers(1, 25), st.integers(1, 90)),
     n_groups=st.sampled_from([1, 4, 20, 200]),
-    queries=st.sampled_from([1, 3]),  # one query on over 40 groups takes working sets
+    queries=st.sampled_from([1, 3]),
     likeness=st.sampled_from([0, 3, 30]),
     scale=st.sampled_from([1e-40, 1, 255, 1e40]),
     share=st.sampled_from([0.001, 0.03, 0.5, 30]),
@@ -44,6 +45,13 @@ def test_faces_with_repeated_and_zero_atoms_within_and_across_groups(small, pena
     A, Y = train.columns, np.c_[test.columns[:, ::9], train.columns[:, :2] * [1, 0]]
     D, groups = np.c_[A, A, -A, 0 * A], np.r_[train.labels, train.labels, np.arange(64) // 4 + 99]
     assert_optimal(D, Y, fl.group_lasso(D, Y, penalty, groups), penalty, groups)
+
+
+@pytest.mark.parametrize("penalty", [0.003, 0.3])
+def test_one_query_on_many_groups_is_optimal_without_the_whole_gram_matrix(orl, penalty):
+    D, y, groups = orl.columns[:, 1:], orl.columns[:, :1], np.arange(399) % 150
+    assert groups.max() > ATOMS_PER_QUERY
+    assert_optimal(D, y, fl.group_lasso(D, y, penalty, groups), penalty, groups)
 
 
 def test_agrees_with_scikit_learns_multi_task_lasso():
